@@ -1,0 +1,38 @@
+"""Open users' files so that every failure names the file and the cause."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO
+
+Source = str | os.PathLike[str] | IO[bytes]
+
+
+class Unreadable(ValueError):
+    """A file cannot be used, for the reason given."""
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[IO[bytes]]:
+    """Open a path, or pass an open binary file through, for a decoder to read."""
+    with ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            if os.path.isdir(source):
+                raise IsADirectoryError(f"{source} is a folder. Name a file in it.")
+            source = stack.enter_context(open(os.path.expanduser(source), "rb"))
+        elif not isinstance(source, io.BufferedIOBase):
+            raise TypeError(f"path must name a file, but is a {type(source).__name__}.")
+        problem = f"Cannot read {getattr(source, 'name', 'the file')}"
+        source.seek(0)
+        if not source.read(1):
+            raise ValueError(f"{problem}: it is empty.")
+        source.seek(0)
+        try:
+            with warnings.catch_warnings(action="ignore"):  # decoders' remarks on metadata
+                yield source
+        except Unreadable as error:
+            raise ValueError(f"{problem}: {error}") from None
+        except Exception as error:  # decoders raise all sorts
+            raise ValueError(f"{problem}: it is damaged or cut short ({error}).") from error

@@ -1,0 +1,148 @@
+"""Which class costs a point least, and how far the means may drift before that can change."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .inputs import TINY, Array, as_array
+from .points import Points
+from .work import BLOCK, blocks
+
+TIE = 1 + 1e-10  # costs within this ratio are equal, so rescaling the data breaks no tie
+
+
+def first_least(costs: Array) -> Array:
+    """Return the row with the least cost in each column. A tie goes to the lowest."""
+    return (costs <= costs.min(axis=0) * TIE).argmax(axis=0)
+
+
+def as_whitener(ncov: ArrayLike, k: int, channels: int) -> Array:
+    """Return each class's Σ^(-1/2): `(k,)` numbers if they suffice, else `(k, C, C)`."""
+    cov, square = as_array(ncov, "ncov").astype(float), (channels, channels)
+    if channels > 1 and cov.shape in (square, (k, *square)):
+        cov = np.broadcast_to(cov, (k, *square))
+        variances = np.einsum("kii->ki", cov)
+        if variances.min() >= TINY:
+            unit = cov / np.sqrt(variances[:, :, None] * variances[:, None, :])
+            if np.allclose(unit, unit.swapaxes(1, 2)) and np.linalg.eigvalsh(unit).min() > 1e-12:
+                return np.linalg.inv(np.linalg.cholesky(cov))
+    elif cov.size not in (1, k) or cov.size != max(cov.shape, default=1):
+        raise ValueError(
+            f"ncov must be a number, {k} numbers, a {square} matrix or {k} such matrices, "
+            f"not an array of shape {cov.shape}."
+        )
+    elif cov.min() >= TINY:
+        return np.ones(k) / np.sqrt(cov.ravel())
+    raise ValueError(
+        "ncov must be positive (as a matrix: symmetric, positive definite and not singular), "
+        f"but is {np.array2string(np.asarray(ncov), threshold=30)}. Use variances above 0."
+    )
+
+
+def data_costs(x: Array, means: Array, whitener: Array) -> Array:
+    """Return (x - μ)ᵀ Σ⁻¹ (x - μ) for `(d, n)` points and `(k, d)` means, as `(k, n)`."""
+    offset = x - means[:, :, None]
+    offset = whitener @ offset if whitener.ndim == 3 else whitener[:, None, None] * offset
+    return np.einsum("kdn,kdn->kn", offset, offset)
+
+
+class Assigner:
+    """Give points their cheapest class, and say how long the answer will hold.
+
+    When a mean moves by δ, the square root of a point's cost for that class changes by δ at
+    most. So a point whose two best classes are a margin apart keeps its label until the means
+    have drifted that far. `drift` adds up their moves; a point is due again when it gets there.
+
+    Costs are screened in float32 with a bound on the error, and close calls settled in float64.
+    """
+
+    def __init__(self, points: Points, means: Array, whitener: Array) -> None:
+        self.points, self.means, self.whitener = points, means, whitener
+        self.drift = 0.0
+        self.classes = np.arange(len(means), dtype=np.min_scalar_type(len(means)))[:, None]
+        # The screen sees the data inside the unit ball, and costs in units to match.
+        self.middle = (points.low + points.high) / 2
+        self.radius = float(np.linalg.norm(points.high - self.middle)) or 1.0
+        stretch = np.abs(whitener).reshape(len(means), -1).sum(axis=1)
+        self.unit = self.radius * float(stretch.max())
+        self.table = np.ones((len(points.x) + 2, points.count), np.float32)  # rows: u, 1, |u|²
+        for part in blocks(points.count, len(points.x)):
+            u = (points.x[:, part] - self.middle[:, None]) / self.radius
+            self.table[:-2, part], self.table[-1, part] = u, np.einsum("dn,dn->n", u, u)
+
+    def follow(self, means: Array) -> None:
+        """Take new means, and add the two largest moves to the drift."""
+        step, white = means - self.means, self.whitener
+        step = np.einsum("kij,kj->ki", white, step) if white.ndim == 3 else white[:, None] * step
+        moves = np.sort(np.hypot.reduce(step, axis=1, initial=0))
+        self.drift += float(moves[-2:].sum()) / self.unit * (1 + 1e-6)
+        self.means = means
+
+    def assign(
+        self, index: Array, votes: Array | None = None, lam: float = 0, keep: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Return the labels of points `index`, and the drift at which each is due again.
+
+        For ICM, class j costs point i `lam` more for each label in `votes[:, i]` that is not
+        j, and `keep` holds the labels that win a tie.
+        """
+        k, d = self.means.shape
+        labels, due = np.empty(len(index), self.classes.dtype), np.zeros(len(index), np.float32)
+        if len(index) * k * d < 6000 and self.points.count * k * d < 6000 and votes is None:
+            doubtful = np.arange(len(index))  # too few points to be worth a screen
+        else:
+            width = k * d if self.whitener.ndim == 3 else max(k, d)
+            with np.errstate(over="ignore", invalid="ignore"):  # overflow makes a close call
+                for part in blocks(len(index), width, 2 * BLOCK):
+                    costs = self._rough_costs(self.table.take(index[part], axis=1, mode="wrap"))
+                    if votes is not None:
+                        costs += self._against(votes[:, part]) * np.float32(lam / self.unit**2)
+                    labels[part], due[part] = self._best_and_margin(costs)
+                doubtful = (~(due > 0)).nonzero()[0]
+            due[doubtful] = 0
+        for part in blocks(len(doubtful), k * d):
+            at = doubtful[part]
+            costs = data_costs(self.points.x.take(index[at], axis=1), self.means, self.whitener)
+            if votes is not None:
+                against = self._against(votes[:, at])
+                costs += lam * (against - against.min(axis=0))
+            labels[at] = first_least(costs)
+            if keep is not None:
+                stays = at[costs[keep[at], np.arange(len(at))] <= costs.min(axis=0) * TIE]
+                labels[stays] = keep[stays]
+        due += self.drift * (1 - 1e-6)
+        return labels, due
+
+    def _against(self, votes: Array) -> Array:
+        """Count the votes that are not for each class, as `(k, n)`."""
+        return (votes[:, None] != self.classes).view(np.uint8).sum(axis=0, dtype=np.uint8)
+
+    def _rough_costs(self, table: Array) -> Array:
+        """Return the data costs in float32, by one matrix product."""
+        mean, white = (self.means - self.middle) / self.radius, self.whitener
+        white = white * (self.radius / self.unit)
+        k, d = mean.shape
+        if white.ndim == 3:
+            affine = np.concatenate([white, -white @ mean[:, :, None]], axis=2)
+            offset = (affine.reshape(k * d, -1).astype(np.float32) @ table[:-1]).reshape(k, d, -1)
+            return np.einsum("kdn,kdn->kn", offset, offset)
+        terms = np.ones((k, d + 2))  # |u - μ|² = -2 μ·u + |μ|² + |u|²
+        terms[:, :d], terms[:, d] = -2 * mean, np.einsum("kd,kd->k", mean, mean)
+        return (terms * white[:, None] ** 2).astype(np.float32) @ table
+
+    def _best_and_margin(self, costs: Array) -> tuple[Array, Array]:
+        """Return each column's least row, and a margin to the next that rounding cannot close."""
+        k, d = self.means.shape
+        # Positive floats sort as their bits do. With the label written into the last bits,
+        # one `min` finds both the cost and the label, many times quicker than `argmin`.
+        mask = (1 << (k - 1).bit_length()) - 1
+        keys = costs.view(np.uint32)
+        keys &= 0x7FFFFFFF - mask
+        keys |= self.classes.astype(np.uint32)
+        best = keys.min(axis=0)
+        keys -= best + 1  # the best wraps round to the largest value, leaving the second least
+        second = keys.min(axis=0) + best
+        rounding = (d + 4) * 2.0**-24
+        absolute, relative = 8 * rounding, 4 * rounding + (mask + 1) * 2.0**-22
+        near = np.sqrt(best.view(np.float32) * (1 + relative) + absolute)
+        far = np.sqrt(second.view(np.float32) * (1 - relative) - absolute)
+        return best & mask, far - near if k > 1 else np.full_like(near, np.inf)

@@ -1,0 +1,168 @@
+"""From a picture to the numbers that get clustered: smoothing, Lab colour, pixel features."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .blur import Blur, gaussian_taps
+from .inputs import TINY, Array, as_array, as_choice, as_count, as_image, as_number
+from .work import blocks, in_parallel
+
+SPACES = ("rgb", "lab", "ab", "grey")
+RGB_TO_XYZ = np.array(
+    [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]]
+)
+D65_WHITE = np.array([0.95047, 1.0, 1.08883])
+
+
+def smoothing(img: ArrayLike, *, size: int = 5, sigma: float = 5) -> Array:
+    """Blur each channel with a Gaussian, mirroring the image at its edges.
+
+    Parameters
+    ----------
+    img : (H, W) or (H, W, C) array
+    size : odd int
+        The width of the kernel, in pixels.
+    sigma : float
+        The Gaussian's standard deviation. Raising it blurs more, until `size` cuts it off.
+
+    Returns
+    -------
+    array
+        In the shape and dtype of `img`. For uint8 it equals `cv2.GaussianBlur` bit for bit.
+
+    Examples
+    --------
+    >>> smoothing(np.array([[0, 0, 0, 255, 0, 0, 0]], np.uint8)).tolist()
+    [[0, 49, 52, 54, 52, 49, 0]]
+    """
+    image, size = as_image(img), as_count(size, "size", 1, 1001)
+    if size % 2 == 0:
+        raise ValueError(f"size must be odd, so that the kernel has a centre, not {size}.")
+    taps = gaussian_taps(as_number(sigma, "sigma", TINY), size // 2)
+    if image.dtype == np.uint8:  # taps in 256ths, which float32 multiplies and adds exactly
+        taps = np.diff(np.rint(taps.cumsum() * 256), prepend=0).astype(np.float32) / 256
+    result, blur = np.empty(image.shape, image.dtype), Blur(taps, image.shape[:2], "reflect")
+    source, target = (np.atleast_3d(a).transpose(2, 0, 1) for a in (image, result))
+
+    def fill(strip: slice) -> None:
+        block = np.ascontiguousarray(source[:, blur.sources(strip)])
+        smooth = blur(block)
+        if image.dtype.kind != "f":
+            smooth = np.floor(smooth + 0.5)
+        if image.dtype != np.uint8:  # rounding must neither leave the range nor wrap around
+            low, high = block.min((1, 2), keepdims=True), block.max((1, 2), keepdims=True)
+            with np.errstate(invalid="ignore"):
+                smooth = np.where(smooth >= high, high, np.maximum(smooth.astype(low.dtype), low))
+        for plane, values in zip(target, smooth, strict=True):
+            plane[strip] = values
+
+    in_parallel(fill, blur.strips(len(source)))
+    return result
+
+
+def white_level(image: Array) -> int:
+    """Return the value of white: 65535 for uint16, 255 for other integers, 1 for floats."""
+    if image.dtype.kind in "bf":
+        white, low, high = 1, -0.5, 1.5  # resizing and sharpening overshoot a little
+        advice = "Floats must span 0 to 1: divide by 255"
+    else:
+        high = white = 65535 if image.dtype.kind == "u" and image.itemsize == 2 else 255
+        low, advice = 0, "Integers must span 0 to 255: convert 16-bit data to uint16"
+    if image.dtype != np.uint8 and (image.min() < low or image.max() > high):
+        raise ValueError(f"img runs from {image.min():g} to {image.max():g}. {advice}.")
+    return white
+
+
+def _linear_light(srgb: Array) -> Array:
+    curve = ((np.maximum(srgb, 0.04045) + 0.055) / 1.055) ** 2.4
+    return np.where(srgb > 0.04045, curve, srgb / 12.92)
+
+
+def RGBtoLab(img: ArrayLike) -> Array:
+    """Convert sRGB to CIE L*a*b*, where distance follows the difference that people see.
+
+    Parameters
+    ----------
+    img : (..., 3) array, or a grey (H, W) image
+        uint16 spans 0 to 65535, other integers 0 to 255, and floats 0 to 1.
+
+    Returns
+    -------
+    (..., 3) float array
+        Lightness from 0 to 100, green to red, and blue to yellow.
+
+    Examples
+    --------
+    >>> RGBtoLab([255, 0, 0]).round().tolist()
+    [53.0, 80.0, 67.0]
+    """
+    image = as_array(img, "img")
+    if image.shape[-1:] != (3,):
+        image = _as_rgb(as_image(image))
+    white, rgb = white_level(image), image.reshape(-1, 3)
+    lab = np.empty(rgb.shape, np.float32 if image.dtype == np.float32 else float)
+    to_xyz = (RGB_TO_XYZ / D65_WHITE[:, None]).T.astype(lab.dtype)
+    to_lab = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], lab.dtype)
+    levels = _linear_light(np.arange(white + 1) / white)
+
+    def fill(part: slice) -> None:
+        if image.dtype.kind == "f":
+            xyz = _linear_light(rgb[part].astype(lab.dtype)) @ to_xyz
+        else:
+            xyz = levels.take(rgb[part].astype(np.intp)) @ to_xyz
+        root, dark = np.cbrt(xyz), np.flatnonzero(xyz <= 0.008856)
+        root.ravel()[dark] = 7.787 * xyz.take(dark) + 16 / 116
+        np.matmul(root - 16 / 116, to_lab, out=lab[part])
+
+    in_parallel(fill, blocks(len(rgb), 3))
+    return lab.reshape(image.shape)
+
+
+def _as_rgb(image: Array) -> Array:
+    """View a grey or RGB image as `(H, W, 3)`."""
+    if np.atleast_3d(image).shape[2] not in (1, 3):
+        raise ValueError(
+            f"img must be RGB (H, W, 3) or grey (H, W), not {image.shape}. "
+            "load_image reads a file with transparency as RGB."
+        )
+    return np.broadcast_to(np.atleast_3d(image), (*image.shape[:2], 3))
+
+
+def pixel_features(img: ArrayLike, space: str = "rgb", *, position: float = 0) -> Array:
+    """Describe each pixel by its colour and, if wanted, by where it is.
+
+    Parameters
+    ----------
+    img : (H, W, 3) or (H, W) array
+    space : "rgb", "lab", "ab" or "grey"
+        RGB and grey run from 0 to 255. "ab" is Lab without lightness, so it sees less shading.
+    position : float
+        Above 0, add row and column as features, scaled so that the picture's longer side
+        measures this many colour units. Raising it makes clusters more compact.
+
+    Returns
+    -------
+    (H, W, C) array, or (H, W) for grey without position
+
+    Examples
+    --------
+    >>> pixel_features([[10, 20]], "grey", position=100).tolist()
+    [[[10.0, 0.0, 0.0], [20.0, 0.0, 50.0]]]
+    """
+    rgb, space = _as_rgb(as_image(img)), as_choice(space, "space", SPACES)
+    position = as_number(position, "position")
+    if space in ("lab", "ab"):
+        features = RGBtoLab(rgb)[..., int(space == "ab") :]
+    elif (white := white_level(rgb)) == 255:
+        features = rgb.astype(np.uint8)
+    else:
+        features = rgb.astype(float) * (255 / white)
+    if space == "grey":  # Rec. 601 luma; 8-bit pictures stay 8-bit
+        luma = sum(features[..., c] * np.int32(w) for c, w in enumerate((299, 587, 114)))
+        features = (
+            np.asarray((luma + 500) // 1000, np.uint8) if white == 255 else np.asarray(luma / 1000)
+        )
+    if position:
+        place = np.indices(rgb.shape[:2]) * (position / max(rgb.shape[:2]))
+        features = np.dstack([features, *place])
+    return features

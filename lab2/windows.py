@@ -1,0 +1,148 @@
+"""How many points lie in each of many round windows, and what they add up to."""
+
+from typing import Any
+
+import numpy as np
+
+from .inputs import Array
+from .nearest import TIE
+from .points import Points
+from .work import BLOCK, blocks, in_parallel
+
+RIM = 1 + 1e-9  # a point this near the rim is on it, so rescaling the data moves none out
+LEAF = 64  # points in a leaf, at least
+GROUP = 8  # windows tested against a leaf in one matrix product
+
+
+def kd_tree(rows: Array) -> Any:
+    """Index `(n, d)` points for neighbour queries."""
+    from scipy.spatial import KDTree  # here, as it takes longer to import than all the rest
+
+    return KDTree(rows, balanced_tree=False)
+
+
+def nearest_row(rows: Array, queries: Array, reach: int = 2) -> Array:
+    """Return the nearest of `rows` to each of the `queries`. A tie goes to the lowest."""
+    tree, found = kd_tree(rows), np.empty(len(queries), np.intp)
+    unsure = np.arange(len(queries))
+    while len(unsure):
+        reach, again = min(reach, len(rows)), []
+        for part in blocks(len(unsure), reach, 16 * BLOCK):
+            at = unsure[part]
+            gap, index = tree.query(
+                queries[at], range(1, reach + 1), workers=-1 if len(at) > 5000 else 1
+            )
+            tied = gap <= gap[:, :1] * TIE
+            found[at] = np.where(tied, index, len(rows)).min(axis=1)
+            again.append(at[tied[:, -1] & (reach < len(rows))])
+        unsure, reach = np.concatenate(again), reach * 4
+    return found
+
+
+class ListedWindows:
+    """For windows that hold few points: a k-d tree lists them."""
+
+    def __init__(self, points: Points, radius: float) -> None:
+        self.points, self.radius, self.tree = points, radius * RIM, kd_tree(points.x.T)
+        self.crowd = points.count  # points in a window, to size the batches by
+
+    def __call__(self, centres: Array) -> tuple[Array, Array]:
+        """Return the number of points in each window, and their sum."""
+        totals = np.empty((1 + centres.shape[1], len(centres)))
+
+        def fill(part: slice) -> None:
+            windows = kd_tree(centres[part])
+            pairs = windows.sparse_distance_matrix(self.tree, self.radius, output_type="ndarray")
+            window, point = pairs["i"].copy(), pairs["j"].copy()
+            weight = self.points.weight[point]
+            for total, values in zip(totals, [1, *self.points.x[:, point]], strict=True):
+                total[part] = np.bincount(window, weight * values, windows.n)
+
+        in_parallel(fill, blocks(len(centres), self.crowd, 16 * BLOCK))
+        return totals[0], totals[1:].T
+
+
+class TiledWindows:
+    """For windows that hold many points: the points lie in small leaves with stored sums.
+
+    A leaf wholly inside a window adds its sum, and a leaf wholly outside is skipped. Only the
+    leaves on the rim are tested point by point, by matrix products.
+    """
+
+    def __init__(self, points: Points, radius: float) -> None:
+        x, weight = _leaves(points)
+        self.radius = radius * RIM
+        # With a column [w, w·x, w·|x|²] for each point, the same table tests and adds.
+        self.table = np.stack([weight, *(x * weight), (x * x).sum(axis=0) * weight], axis=1)
+        self.sums = self.table[:, :-1].sum(axis=2)
+        middle = (x.min(axis=2) + x.max(axis=2)) / 2
+        size = np.sqrt(((x - middle[..., None]) ** 2).sum(axis=0).max(axis=1))
+        self.middles = np.stack([np.ones(len(size)), *middle, (middle**2).sum(axis=0)], axis=1)
+        # Bounds on (distance to the middle)² - radius², for a leaf to touch or to be inside.
+        self.touching = ((self.radius * RIM + size) ** 2 - self.radius**2)[:, None]
+        self.inside = np.where(size < radius, (radius - size) ** 2 - self.radius**2, -np.inf)[
+            :, None
+        ]
+
+    def __call__(self, centres: Array) -> tuple[Array, Array]:
+        """Return the number of points in each window, and their sum."""
+        # A probe times a table column is w·(|x - centre|² - radius²).
+        probes = np.ones((len(centres), centres.shape[1] + 2))
+        probes[:, 0], probes[:, 1:-1] = (centres**2).sum(axis=1) - self.radius**2, -2 * centres
+        totals = np.empty((len(centres), centres.shape[1] + 1))
+
+        def fill(part: slice) -> None:
+            totals[part] = self._add_up(probes[part])
+
+        in_parallel(fill, blocks(len(centres), min(len(self.sums), 2048), 2 * BLOCK))
+        return totals[:, 0], totals[:, 1:]
+
+    def _add_up(self, probes: Array) -> Array:
+        gap = self.middles @ probes.T
+        inside = gap <= self.inside
+        totals = inside.T.astype(float) @ self.sums
+        leaf, window = np.divmod(np.flatnonzero((gap <= self.touching) ^ inside), len(probes))
+        # Deal each leaf's windows into groups. Spare seats go to an extra window, then dropped.
+        load = np.bincount(leaf, minlength=len(self.sums))
+        groups = -(-load // GROUP)
+        spare = groups * GROUP - load
+        seats = np.full((groups.sum(), GROUP), len(probes))
+        seats.ravel()[np.arange(len(leaf)) + (spare.cumsum() - spare)[leaf]] = window
+        leaves = np.repeat(np.arange(len(groups)), groups)
+        found = np.empty((*seats.shape, totals.shape[1]))
+        for part in blocks(len(seats), GROUP * self.table.shape[2]):
+            table = self.table.take(leaves[part], axis=0)
+            within = probes.take(seats[part], axis=0, mode="clip") @ table
+            np.less_equal(within, 0, out=within)
+            np.matmul(within, table[:, :-1].swapaxes(1, 2), out=found[part])
+        for total, values in zip(totals.T, found.reshape(-1, totals.shape[1]).T, strict=True):
+            total += np.bincount(seats.ravel(), values, len(probes) + 1)[:-1]
+        return totals
+
+
+def _leaves(points: Points) -> tuple[Array, Array]:
+    """Halve the points along their widest feature, again and again, into equal leaves."""
+    depth = max(0, round(np.log2(points.count / max(LEAF, points.count**0.5 / 3))))
+    index: Array = np.arange(-(-points.count >> depth) << depth)  # past the end: copies of weight 0
+    for level in range(depth):
+        index = index.reshape(1 << level, -1)
+        x = points.x.take(index, axis=1, mode="wrap")
+        widest = x[np.ptp(x, axis=2).argmax(axis=0), np.arange(len(index))]
+        index = np.take_along_axis(index, widest.argpartition(index.shape[1] // 2), axis=1)
+    index = index.reshape(1 << depth, -1)
+    weight = points.weight.take(index, mode="wrap") * (index < points.count)
+    return points.x.take(index, axis=1, mode="wrap"), weight
+
+
+def window_finder(points: Points, radius: float, seeds: Array) -> ListedWindows | TiledWindows:
+    """Choose the quicker way to add up windows like those at `seeds`. Both are exact."""
+    trial = points.x[:, :: -(-points.count // 1024)].T
+    probes = trial[:: -(-len(trial) // 32)]
+    near = ((probes[:, None] - trial) ** 2).sum(axis=2) <= radius**2
+    crowd = (near.sum(axis=1).mean() - 1) * points.count / len(trial) + 1
+    precise = np.linalg.norm(np.maximum(-points.low, points.high)) < 1000 * radius
+    if precise and (crowd > 20 or points.count < 1024 or len(points.x) > 8):
+        return TiledWindows(points, radius)
+    listed = ListedWindows(points, radius)
+    listed.crowd = int(crowd) + 64
+    return listed

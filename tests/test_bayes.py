@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_allclose, assert_array_equal
+
+import lab2
+from lab2 import bayes_states, segBayes
+
+
+def test_posteriors_by_hand():
+    # Pixel 0 under N(0, 1) and N(2, 1): the odds are e² after one pass, and e⁴ after two.
+    odds = [s.posteriors[0].item() / s.posteriors[1].item() for s in bayes_states([[0]], 2, [0, 2])]
+    assert odds == pytest.approx(np.exp([0, 2, 4]))
+
+
+def test_estimates_by_hand():
+    result = segBayes([[0, 2, 50, 56]], 1, [0, 60, 200], [5, 6, 7], lam=0)
+    assert_allclose(result[2], [1, 53, 200])
+    assert_allclose(result.stdvs, [1, 3, 7])
+    assert result.energy == pytest.approx(2 + 2 * np.log(3) + 2 * np.log(2 * np.pi))
+
+
+@pytest.mark.parametrize("options", [{}, {"lam": 0}, {"lam": 30}, {"fixed_stdvs": True}])
+@pytest.mark.parametrize("stdvs", [1, [10, 20, 30]])
+def test_matches_the_plain_form(photo, options, stdvs):
+    grey, colours = lab2.sample("coins")[..., 0], [[30, 10, 5], [170, 60, 30], [230, 200, 170]]
+    for image, means in (grey, [40.2, 110, 180.4]), (photo[::3, ::3], colours):
+        ours, plain = (
+            segBayes(image, 6, means, stdvs, **options),
+            reference.bayes(image, 6, means, stdvs, **options),
+        )
+        assert_array_equal(ours[0], plain[0])
+        assert_allclose(ours.stdvs.ravel(), plain[2].ravel())
+
+
+def test_fixed_passes_and_convergence():
+    image = lab2.noisy_scene()[0]
+    settled = segBayes(image, -1, [60, 120, 200])
+    before = segBayes(image, settled.iterations - 1, [60, 120, 200])
+    assert settled.converged and not before.converged
+    assert_array_equal(settled[0], before[0])
+    assert (
+        segBayes(image, settled.iterations + 5, [60, 120, 200]).iterations == settled.iterations + 5
+    )
+    assert_array_equal(
+        segBayes(image, 0, [60, 120, 200])[1], lab2.segKmeans(image, 0, [60, 120, 200])[1]
+    )
+
+
+def test_a_pixel_far_from_every_mean():
+    *_, state = bayes_states([[100]], 1, [0, 255], 1)
+    assert state.labels == 0 and state.posteriors.ravel() == pytest.approx([1, 0])
+
+
+def test_two_tones():
+    image = np.kron([[20, 200]], np.ones((8, 8)))
+    result = segBayes(image, -1, [0, 255])
+    assert_array_equal(result[1], image)
+    assert (result.stdvs > 0).all() and np.isfinite(result.energy)
