@@ -23,7 +23,8 @@ from .meanshift import (
     mean_shift_states,
 )
 from .painting import colors, paint, stack_seg
-from .preprocess import RGBtoLab, pixel_features, smoothing
+from .preprocess import RGBtoLab, pixel_features, shrink, smoothing
+from .regions import merge_tree, segment_regions
 from .samples import PICTURES, noisy_scene, sample, toy_points
 from .scores import accuracy, covering, match_labels, rand_index, variation_of_information
 
@@ -47,6 +48,7 @@ __all__ = [
     "mean_shift_segmentation",
     "mean_shift_single_seed",
     "mean_shift_states",
+    "merge_tree",
     "noisy_scene",
     "paint",
     "pixel_features",
@@ -56,6 +58,8 @@ __all__ = [
     "segICM",
     "segKmeans",
     "seg_kmeans_states",
+    "segment_regions",
+    "shrink",
     "smoothing",
     "stack_seg",
     "toy_points",

@@ -20,7 +20,7 @@ from .inputs import (
     pixel_rows,
 )
 from .nearest import TIE
-from .points import Moments, Points, distinct, lookup
+from .points import Moments, distinct, lookup
 from .states import Segmentation, State, as_segmentation, last, passes
 from .work import BLOCK, blocks, in_parallel
 
@@ -36,13 +36,13 @@ class BayesState(State):
     """The labels and class parameters after a pass of Bayesian relaxation."""
 
     stdvs: Array  # (k, d)
-    posteriors: Array  # (k, H, W), smoothed. Later passes reuse the memory: copy it to keep it.
+    posteriors: Array  # (k, H, W), smoothed: the next pass's priors
+    surprise: float
 
     @property
     def energy(self) -> float:
         """The negative log-likelihood of the pixels, each in its own class."""
-        sizes = np.bincount(self.codes.ravel(), minlength=len(self.stdvs))
-        return self.data_cost / 2 + float(sizes @ np.log(np.sqrt(2 * np.pi) * self.stdvs).sum(1))
+        return self.surprise
 
 
 def likelihoods(x: Array, means: Array, stdvs: Array) -> Array:
@@ -96,18 +96,10 @@ def _as_stdvs(stdvs: ArrayLike, k: int, channels: int) -> Array:
     return array
 
 
-def _bayes_state(
-    iteration: int,
-    converged: bool,
-    points: Points,
-    means: Array,
-    stdvs: Array,
-    labels: Array,
-    posteriors: Array,
-) -> BayesState:
-    d = len(points.x)
-    whitener = 1 / stdvs[:, 0] if d == 1 else np.eye(d) / stdvs[:, :, None]
-    return BayesState(iteration, converged, points, means, whitener, labels, stdvs, posteriors)
+def _surprise(moments: Moments, means: Array, stdvs: Array) -> float:
+    size, total, square = np.hsplit(moments.sums, [1, 1 + means.shape[1]])
+    scatter = np.maximum(square - 2 * means * total + size * means**2, 0)
+    return float((scatter / (2 * stdvs**2) + size * np.log(np.sqrt(2 * np.pi) * stdvs)).sum())
 
 
 def bayes_states(
@@ -132,11 +124,11 @@ def bayes_states(
     strips = smooth.strips(k)
 
     # 1. Start from the given Gaussians and equal priors.
-    priors, posteriors = np.full((k, *shape), 1 / k), np.empty((k, *shape))
+    posteriors = np.broadcast_to(1 / k, (k, *shape))
     likeliest, moments = _largest(likelihoods(points.x, mu, sd)), Moments(points, k, squares=True)
     moments.move(np.arange(points.count), None, likeliest, weighted=True)
     labels = lookup(likeliest, points.inverse).reshape(shape)
-    yield _bayes_state(0, False, points, mu, sd, labels, priors)
+    yield BayesState(0, False, points, mu, labels, sd, posteriors, _surprise(moments, mu, sd))
 
     def relax(likelihood: Array, strip: slice) -> None:
         near = smooth.sources(strip)
@@ -151,6 +143,8 @@ def bayes_states(
     for iteration in rounds:
         # 2. Find each class's likelihood of each colour, then take steps 3 to 6 strip by strip.
         old, labels = labels.ravel(), np.empty_like(labels)
+        priors = posteriors
+        posteriors = np.empty(priors.shape)
         in_parallel(partial(relax, likelihoods(points.x, mu, sd)), strips)
 
         # 7. Estimate each Gaussian again from its pixels.
@@ -158,12 +152,12 @@ def bayes_states(
         moments.move(points.inverse[moved], old[moved], labels.ravel()[moved])
         mu, sd = moments.means(mu, least=2), sd if fixed_stdvs else moments.deviations(sd, floor)
         converged = iteration > 1 and len(moved) == 0  # pass 1 has yet to try its estimates
-        yield _bayes_state(iteration, converged, points, mu, sd, labels, posteriors)
+        surprise = _surprise(moments, mu, sd)
+        yield BayesState(iteration, converged, points, mu, labels, sd, posteriors, surprise)
 
         # 8. Repeat, with the smoothed posteriors as the priors.
         if converged and iter < 0:
             return
-        priors, posteriors = posteriors, priors
 
 
 def segBayes(

@@ -63,3 +63,9 @@ class Blur:
         result = np.empty((planes, height, tiles, tile), block.dtype)
         np.matmul(windows, self.band, out=result.swapaxes(1, 2))
         return result.reshape(planes, height, -1)[..., : self.width]
+
+
+def gaussian(planes: Array, sigma: float) -> Array:
+    """Blur `(C, H, W)` planes in float32."""
+    blur = Blur(gaussian_taps(sigma).astype(np.float32), planes.shape[1:], "symmetric")
+    return np.hstack([blur(planes[:, blur.sources(strip)]) for strip in blur.strips(len(planes))])

@@ -10,7 +10,7 @@ from .inputs import Array, as_image, as_number
 from .kmeans import seg_kmeans_states
 from .nearest import Assigner
 from .points import Moments, lookup
-from .states import Segmentation, State, as_segmentation, last, passes
+from .states import KMeansState, Segmentation, as_segmentation, last, passes
 from .work import blocks
 
 NEIGHBOURS = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx]
@@ -18,7 +18,7 @@ GRIDS = [(0, 0), (0, 1), (1, 0), (1, 1)]  # (row parity, column parity)
 
 
 @dataclass(frozen=True)
-class ICMState(State):
+class ICMState(KMeansState):
     """The labels and means after a pass of ICM."""
 
     lam: float
@@ -108,7 +108,7 @@ def icm_states(
     start = last(seg_kmeans_states(image, -1, means, ncov))
     points, mu, whitener = start.points, start.offsets, start.whitener
     labels = lookup(start.codes, points.inverse).reshape(image.shape[:2])
-    yield ICMState(0, lam == 0, points, mu, whitener, labels, lam)
+    yield ICMState(0, lam == 0, points, mu, labels, whitener, lam)
 
     assigner, moments = Assigner(points, mu, whitener), Moments(points, len(mu))
     moments.move(np.arange(points.count), None, start.codes, weighted=True)
@@ -121,7 +121,7 @@ def icm_states(
         # 3. Move each mean to the average of its pixels.
         mu = moments.means(mu) if changes else mu
         assigner.follow(mu)
-        yield ICMState(iteration, changes == 0, points, mu, whitener, board.picture(), lam)
+        yield ICMState(iteration, changes == 0, points, mu, board.picture(), whitener, lam)
 
         # 4. Repeat until no label changes.
         if changes == 0:

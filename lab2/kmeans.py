@@ -20,13 +20,13 @@ from .inputs import (
 )
 from .nearest import TIE, Assigner, as_whitener, first_least
 from .points import Moments, Points, distinct
-from .states import Segmentation, State, as_segmentation, last, passes
+from .states import KMeansState, Segmentation, as_segmentation, last, passes
 from .work import blocks, with_progress
 
 Seed = int | np.random.Generator | None
 
 
-def lloyd(points: Points, means: Array, whitener: Array) -> Iterator[State]:
+def lloyd(points: Points, means: Array, whitener: Array) -> Iterator[KMeansState]:
     """Yield a state after each half of each pass (assign, update, ...) until nothing changes."""
     # 1. Start from a guess at the means.
     assigner, moments = Assigner(points, means, whitener), Moments(points, len(means))
@@ -40,7 +40,7 @@ def lloyd(points: Points, means: Array, whitener: Array) -> Iterator[State]:
         labels[index] = new
         moved = (new != old).nonzero()[0]
         converged = done > 0 and len(moved) == 0
-        yield State(done, converged, points, means, whitener, labels)
+        yield KMeansState(done, converged, points, means, labels, whitener)
 
         # 3. Move each mean to the average of its points.
         if done == 0:
@@ -48,7 +48,7 @@ def lloyd(points: Points, means: Array, whitener: Array) -> Iterator[State]:
         else:
             moments.move(index[moved], old[moved], new[moved], weighted=True)
         means = moments.means(means)
-        yield State(done + 1, converged, points, means, whitener, labels)
+        yield KMeansState(done + 1, converged, points, means, labels, whitener)
 
         # 4. Repeat until no label changes.
         if converged:
@@ -106,7 +106,7 @@ def _generator(rng: Seed) -> np.random.Generator:
         raise ValueError(f"rng must be a seed from 0 up or a Generator, not {rng!r}.") from None
 
 
-def _run(points: Points, start: Array, max_iter: int, tol: float) -> Iterator[State]:
+def _run(points: Points, start: Array, max_iter: int, tol: float) -> Iterator[KMeansState]:
     """Yield Lloyd's states, ending on an assignment so that each label is the nearest centre."""
     if tol:
         tol *= np.mean(np.diag(np.atleast_2d(np.cov(points.x, aweights=points.weight, ddof=0))))
@@ -127,7 +127,7 @@ def k_means_states(
     init: str | ArrayLike = "k-means++",
     max_iter: int = 300,
     rng: Seed = 0,
-) -> Iterator[State]:
+) -> Iterator[KMeansState]:
     """Yield the steps of `k_means_clustering`: assign, update, assign, and so on."""
     k, max_iter = as_count(k, "k", 1, MAX_CLASSES), as_count(max_iter, "max_iter", 0)
     points = distinct(as_rows(data))
@@ -196,7 +196,7 @@ def k_means_segmentation(img: ArrayLike, k: int, **options: Any) -> tuple[Array,
 
 def seg_kmeans_states(
     I: ArrayLike, iter: int, means: ArrayLike, ncov: ArrayLike = 1
-) -> Iterator[State]:
+) -> Iterator[KMeansState]:
     """Yield the first assignment, then the state after each pass of `segKmeans`."""
     rows, rounds = pixel_rows(as_image(I, "I")), passes(iter)
     start = as_means(means, rows.shape[1])

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from .blur import Blur, gaussian_taps
 from .inputs import TINY, Array, as_array, as_choice, as_count, as_image, as_number
@@ -98,7 +99,7 @@ def RGBtoLab(img: ArrayLike) -> Array:
     """
     image = as_array(img, "img")
     if image.shape[-1:] != (3,):
-        image = _as_rgb(as_image(image))
+        image = as_rgb(as_image(image))
     white, rgb = white_level(image), image.reshape(-1, 3)
     lab = np.empty(rgb.shape, np.float32 if image.dtype == np.float32 else float)
     to_xyz = (RGB_TO_XYZ / D65_WHITE[:, None]).T.astype(lab.dtype)
@@ -118,7 +119,7 @@ def RGBtoLab(img: ArrayLike) -> Array:
     return lab.reshape(image.shape)
 
 
-def _as_rgb(image: Array) -> Array:
+def as_rgb(image: Array) -> Array:
     """View a grey or RGB image as `(H, W, 3)`."""
     if np.atleast_3d(image).shape[2] not in (1, 3):
         raise ValueError(
@@ -149,7 +150,7 @@ def pixel_features(img: ArrayLike, space: str = "rgb", *, position: float = 0) -
     >>> pixel_features([[10, 20]], "grey", position=100).tolist()
     [[[10.0, 0.0, 0.0], [20.0, 0.0, 50.0]]]
     """
-    rgb, space = _as_rgb(as_image(img)), as_choice(space, "space", SPACES)
+    rgb, space = as_rgb(as_image(img)), as_choice(space, "space", SPACES)
     position = as_number(position, "position")
     if space in ("lab", "ab"):
         features = RGBtoLab(rgb)[..., int(space == "ab") :]
@@ -166,3 +167,28 @@ def pixel_features(img: ArrayLike, space: str = "rgb", *, position: float = 0) -
         place = np.indices(rgb.shape[:2]) * (position / max(rgb.shape[:2]))
         features = np.dstack([features, *place])
     return features
+
+
+def shrink(img: ArrayLike, pixels: int = 125_000) -> Array:
+    """Return `img` if it has at most this many pixels, or else a smaller copy, by averaging."""
+    image, pixels = as_image(img), as_count(pixels, "pixels")
+    height, width = image.shape[:2]
+    if height * width <= pixels:
+        return image
+    rows = min(max(1, int(height * np.sqrt(pixels / (height * width)))), pixels)
+    return resize(image, (rows, min(width, pixels // rows)))
+
+
+def resize(image: Array, shape: tuple[int, int]) -> Array:
+    """Resample an image to `(height, width)`, in its own dtype."""
+    if image.shape[:2] == shape:
+        return image
+    method = Image.Resampling.BOX if shape[0] < len(image) else Image.Resampling.BICUBIC
+    kind = np.uint8 if image.dtype == np.uint8 else np.float32
+    planes = (Image.fromarray(p.astype(kind)) for p in np.atleast_3d(image).transpose(2, 0, 1))
+    result = np.dstack([np.asarray(plane.resize(shape[::-1], method)) for plane in planes])
+    if kind is np.float32:
+        result = (result if image.dtype.kind == "f" else np.rint(result)).clip(
+            image.min(), image.max()
+        )
+    return result.astype(image.dtype).reshape(*shape, *image.shape[2:])

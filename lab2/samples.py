@@ -23,7 +23,7 @@ BLOBS: dict[str, list[tuple]] = {
 SCENES = {
     "shapes": ((70, 130, 190), (1, 1, 1)),
     "lines": ((70, 130, 190), (1, 1, 1)),
-    "unequal": ((110, 130, 190), (0.25, 1.5, 0.5)),
+    "unequal": ((80, 125, 200), (0.25, 1.7, 0.4)),
 }
 
 
@@ -50,7 +50,7 @@ def noisy_scene(kind: str = "shapes", *, noise: float = 20, rng: int = 0) -> tup
     """Return a 150×200 uint8 grey scene of three classes, and its true label map.
 
     "shapes" is a disc and a box, with noise of standard deviation `noise`. "lines" adds lines
-    1, 2 and 4 pixels wide. In "unequal", a rough disc lies on a smooth ground of similar grey.
+    1, 2 and 4 pixels wide. In "unequal", the disc is far noisier than the rest.
     """
     kind = as_choice(kind, "kind", tuple(SCENES))
     y, x = np.indices((150, 200))

@@ -1,6 +1,7 @@
 """What the iterative methods yield at each step, and the result the last step becomes."""
 
 import warnings
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,14 +18,13 @@ MAX_PASSES = 10_000  # where a negative `iter` gives up
 
 
 @dataclass(frozen=True)
-class State:
+class State(ABC):
     """A method's labels and means after one step. Full-size arrays are built only if asked."""
 
     iteration: int
     converged: bool
     points: Points
     offsets: Array  # (k, d) the means, less the points' origin
-    whitener: Array  # each class's Σ^(-1/2)
     codes: Array  # compact labels: (m,) for the distinct points, or (H, W) for the pixels
 
     @property
@@ -38,6 +38,18 @@ class State:
         if self.codes.ndim == 1:
             return lookup(self.codes.astype(np.intp), self.points.inverse)
         return self.codes.ravel().astype(np.intp)
+
+    @property
+    @abstractmethod
+    def energy(self) -> float:
+        """What the method tries to lower."""
+
+
+@dataclass(frozen=True)
+class KMeansState(State):
+    """A state whose energy is the weighted squared distance to the means."""
+
+    whitener: Array  # each class's Σ^(-1/2)
 
     @cached_property
     def data_cost(self) -> float:
@@ -53,7 +65,7 @@ class State:
 
     @property
     def energy(self) -> float:
-        """What the method tries to lower."""
+        """The data cost."""
         return self.data_cost
 
 

@@ -1,0 +1,97 @@
+"""What region merging knows about each pixel: its class, colour, texture and edge strength."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .bayes import segBayes
+from .blur import gaussian
+from .icm import segICM
+from .inputs import Array, pixel_rows
+from .kmeans import k_means_clustering, seg_kmeans_states
+from .meanshift import mean_shift_clustering
+from .points import distinct
+from .preprocess import RGBtoLab, as_rgb, resize, white_level
+
+METHODS = ("kmeans", "meanshift", "icm", "bayes", "grid")
+WORKING_PIXELS = 481 * 321  # every picture is measured at this size, so its own matters little
+CLASSES, COLOURS, TEXTONS = 16, 32, 24
+
+
+@dataclass(frozen=True)
+class Cues:
+    """Maps of one picture, all of one shape."""
+
+    classes: Array  # the clustering whose connected components get merged
+    colours: Array  # which of the picture's typical colours each pixel has
+    textons: Array  # which of its typical textures
+    gradient: Array  # how sharply the colour changes
+    contrast: Array  # how sharply the mix of colours and textons changes
+
+
+def _sample(features: Array) -> Array:
+    return pixel_rows(features[2::5, 2::5])
+
+
+def _centres(features: Array, k: int) -> Array:
+    """Fit at most k centres to every 25th pixel, which is plenty."""
+    rows = _sample(features)
+    return k_means_clustering(rows, min(k, distinct(rows).count), max_iter=15)[1]
+
+
+def _nearest(features: Array, centres: Array) -> Array:
+    return next(seg_kmeans_states(features, 0, centres)).labels.reshape(features.shape[:2])
+
+
+def _cluster(lab: Array, method: str) -> Array:
+    if method == "grid":
+        squares = np.indices(lab.shape[:2]) // 16
+        return np.asarray(squares.sum(axis=0) % 2)
+    if method == "meanshift":
+        return _nearest(lab, mean_shift_clustering(_sample(lab), 5)[1])
+    centres = _centres(lab, CLASSES)
+    if method == "icm":
+        return segICM(lab, 3, 10, centres)[0]
+    return segBayes(lab, 3, centres, 5)[0] if method == "bayes" else _nearest(lab, centres)
+
+
+def _slope(planes: Array) -> Array:
+    """Return the size of the gradient, over all the planes."""
+    return np.sqrt(sum(np.einsum("chw,chw->hw", d, d) for d in np.gradient(planes, axis=(1, 2))))
+
+
+def _texture(light: Array) -> Array:
+    """Measure the local energy of lightness in four directions and three sizes of spot."""
+    fine, *coarser = (gaussian(light[None], sigma)[0] for sigma in (0.7, 1, 2, 4))
+    dy, dx = np.gradient(fine)
+    spots = np.diff([light, *coarser], axis=0)
+    return np.sqrt(gaussian(np.abs([dy, dx, 0.7 * (dx + dy), 0.7 * (dx - dy), *spots]), 1.5))
+
+
+def _mix_slope(words: Array) -> Array:
+    """Return how fast the local histogram of `words` changes, measured in cells of 3×3 pixels."""
+    y, x = np.arange(len(words))[:, None], np.arange(words.shape[1])
+    shape = words.max() + 1, y.max() // 3 + 1, x.max() // 3 + 1
+    cell = (words * shape[1] + y // 3) * shape[2] + x // 3
+    mix = gaussian(np.bincount(cell.ravel(), minlength=np.prod(shape)).reshape(shape), 2.5)
+    return _slope(np.sqrt(mix / mix.sum(axis=0)))[y // 3, x // 3]
+
+
+def measure(image: Array, method: str) -> Cues:
+    """Measure an RGB or grey picture at the working size."""
+    white_level(rgb := as_rgb(image))
+    scale = np.sqrt(WORKING_PIXELS / rgb[..., 0].size)
+    height, width = (
+        int(np.clip(round(side * scale), 6, WORKING_PIXELS // 6)) for side in rgb.shape[:2]
+    )
+    lab = (RGBtoLab(resize(rgb, (height, width))) * [1, 2, 2]).astype(np.float32)
+    smooth = gaussian(lab.transpose(2, 0, 1), 1)
+    texture = _texture(lab[..., 0]).transpose(1, 2, 0)
+    colours, textons = (
+        _nearest(lab, _centres(lab, COLOURS)),
+        _nearest(texture, _centres(texture, TEXTONS)),
+    )
+    contrast = np.hypot(_mix_slope(colours), _mix_slope(textons))
+    return Cues(
+        _cluster(smooth.transpose(1, 2, 0), method), colours, textons, _slope(smooth), contrast
+    )
