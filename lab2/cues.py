@@ -22,11 +22,28 @@ CLASSES, COLOURS, TEXTONS = 16, 32, 24
 class Cues:
     """Maps of one picture, all of one shape."""
 
+    lab: Array  # lightly blurred, with a* and b* doubled
     classes: Array  # the clustering whose connected components get merged
     colours: Array  # which of the picture's typical colours each pixel has
     textons: Array  # which of its typical textures
     gradient: Array  # how sharply the colour changes
     contrast: Array  # how sharply the mix of colours and textons changes
+
+
+def resample(values: Array, shape: tuple[int, ...]) -> Array:
+    """Stretch a map to a new height and width, taking the nearest value."""
+    for axis, new in enumerate(shape):
+        if (old := values.shape[axis]) != new:
+            values = values.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
+    return values
+
+
+def _strongest(values: Array, shape: tuple[int, ...]) -> Array:
+    """Shrink a map of edge strength. Where sampling would miss the edges, keep the maxima."""
+    for axis, new in enumerate(shape):
+        if (old := values.shape[axis]) > 4 * new:
+            values = np.maximum.reduceat(values, np.arange(new) * old // new, axis)
+    return resample(values, shape)
 
 
 def _sample(features: Array) -> Array:
@@ -80,11 +97,11 @@ def _mix_slope(words: Array) -> Array:
 def measure(image: Array, method: str) -> Cues:
     """Measure an RGB or grey picture at the working size."""
     white_level(rgb := as_rgb(image))
-    scale = np.sqrt(WORKING_PIXELS / rgb[..., 0].size)
-    height, width = (
-        int(np.clip(round(side * scale), 6, WORKING_PIXELS // 6)) for side in rgb.shape[:2]
-    )
+    sides = np.multiply(rgb.shape[:2], np.sqrt(WORKING_PIXELS / rgb[..., 0].size))
+    height, width = sides.round().clip(6, WORKING_PIXELS // 6).astype(int).tolist()
     lab = (RGBtoLab(resize(rgb, (height, width))) * [1, 2, 2]).astype(np.float32)
+    if np.abs(lab[..., 1:]).max() < 2:  # grey: lightness has to make up for the missing colour
+        lab[..., 0] *= 2
     smooth = gaussian(lab.transpose(2, 0, 1), 1)
     texture = _texture(lab[..., 0]).transpose(1, 2, 0)
     colours, textons = (
@@ -92,6 +109,10 @@ def measure(image: Array, method: str) -> Cues:
         _nearest(texture, _centres(texture, TEXTONS)),
     )
     contrast = np.hypot(_mix_slope(colours), _mix_slope(textons))
+    blurred = smooth.transpose(1, 2, 0)
+    # Merge on a grid no finer than the picture, so that regions stay connected at its own size.
+    grid = min(height, len(rgb)), min(width, rgb.shape[1])
     return Cues(
-        _cluster(smooth.transpose(1, 2, 0), method), colours, textons, _slope(smooth), contrast
+        *(resample(m, grid) for m in (blurred, _cluster(blurred, method), colours, textons)),
+        *(_strongest(m, grid) for m in (_slope(smooth), contrast)),
     )

@@ -67,7 +67,7 @@ def _blank(frame: Frame) -> tuple[FigureCanvasAgg, Axes, Any, int]:
     ax.tick_params(labelsize=8.5, length=2, pad=2, colors="black")
     ax.ticklabel_format(useOffset=False)
     if frame.legend:
-        handles = [Patch(color=colour, label=text) for text, colour in frame.legend]
+        handles = [Patch(fc=colour, ec="grey", lw=0.5, label=text) for text, colour in frame.legend]
         style = {"frameon": False, "fontsize": 8.5, "handlelength": 0.9, "columnspacing": 1}
         below = 0.53, ax.get_position().y0 - 0.12
         figure.legend(

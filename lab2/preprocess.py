@@ -183,7 +183,9 @@ def resize(image: Array, shape: tuple[int, int]) -> Array:
     """Resample an image to `(height, width)`, in its own dtype."""
     if image.shape[:2] == shape:
         return image
-    method = Image.Resampling.BOX if shape[0] < len(image) else Image.Resampling.BICUBIC
+    # Boxes average when shrinking, and keep edges sharp when enlarging a great deal.
+    smooth = 1 < shape[0] / len(image) <= 4
+    method = Image.Resampling.BICUBIC if smooth else Image.Resampling.BOX
     kind = np.uint8 if image.dtype == np.uint8 else np.float32
     planes = (Image.fromarray(p.astype(kind)) for p in np.atleast_3d(image).transpose(2, 0, 1))
     result = np.dstack([np.asarray(plane.resize(shape[::-1], method)) for plane in planes])

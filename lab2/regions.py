@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .cues import METHODS, WORKING_PIXELS, Cues, measure
-from .inputs import Array, as_choice, as_count, as_image
+from .cues import METHODS, WORKING_PIXELS, Cues, measure, resample
+from .inputs import Array, as_choice, as_count, as_image, pixel_rows
 
 # The cost of merging two neighbours is the product of these six measures, each to its power.
 POWERS = {
@@ -20,7 +21,8 @@ POWERS = {
     "contrast": 0.4,
 }
 THRESHOLD = 13.0  # merging stops before the first cost above this
-SMALLEST_PIECE, MOST_PIECES = 60, 800  # the first in pixels at the working size
+SLIVER = 4  # pixels: a thinner piece is mostly the blur of an edge, and counts as smaller
+SMALLEST_PIECE = 60  # pixels at the working size
 
 
 @dataclass(frozen=True)
@@ -43,38 +45,46 @@ class MergeTree:
         owner = np.arange(len(self.merges) + 1)
         for a, b in self.merges[: max(0, len(owner) - n)][::-1]:
             owner[b] = owner[a]
-        return _resample(np.unique(owner, return_inverse=True)[1][self.pieces], self.shape)
+        return resample(np.unique(owner, return_inverse=True)[1][self.pieces], self.shape)
 
 
-def _resample(values: Array, shape: tuple[int, ...]) -> Array:
-    """Stretch a map to a new shape, taking the nearest value."""
-    for axis, (old, new) in enumerate(zip(values.shape, shape, strict=True)):
-        values = (
-            values.take((2 * np.arange(new) + 1) * old // (2 * new), axis) if old != new else values
-        )
-    return values
-
-
-def _pieces(classes: Array, smallest: float) -> Array:
-    """Number the connected components, after giving each pixel of a small one to a large one."""
-    from scipy.ndimage import distance_transform_edt  # here, to keep `import lab2` quick
+def _pieces(classes: Array, lab: Array, smallest: float) -> Array:
+    """Number the connected components, after small ones have joined their likest neighbours."""
+    from scipy.sparse import coo_array, csgraph  # here, to keep `import lab2` quick
     from skimage.measure import label
 
-    parts = label(classes + 1, connectivity=1)
-    sizes = np.bincount(parts.ravel())
-    large = np.argsort(-sizes, kind="stable")[: np.clip((sizes >= smallest).sum(), 1, MOST_PIECES)]
-    nearest = distance_transform_edt(
-        ~np.isin(parts, large), return_distances=False, return_indices=True
-    )
-    return label(parts[tuple(nearest)], connectivity=1) - 1
+    parts = label(classes + 1, connectivity=1) - 1
+    a, b = np.hstack([[parts[i][edge], parts[j][edge]] for i, j, edge in _edges(parts)])
+    sums = np.array([np.bincount(parts.ravel(), w) for w in (None, *pixel_rows(lab).T)])
+    owner = np.arange(n := sums.shape[1])
+    while n > 1 and sums[0].min() < smallest:
+        mean, least, choice = sums[1:] / sums[0], np.full(n, np.inf), np.arange(n)
+        gap = ((mean.take(a, axis=1) - mean.take(b, axis=1)) ** 2).sum(axis=0)
+        for side in a, b:
+            np.minimum.at(least, side, gap)
+        least[sums[0] >= smallest] = -1  # large ones choose nobody
+        for side, other in (a, b), (b, a):
+            best = np.flatnonzero(gap == least[side])
+            choice[side[best]] = other[best]
+        n, group = csgraph.connected_components(
+            coo_array((np.ones(n), (np.arange(n), choice)), (n, n))
+        )
+        sums, owner = np.array([np.bincount(group, row) for row in sums]), group[owner]
+        a, b = np.compress(group[a] != group[b], [group[a], group[b]], axis=1)
+    return owner[parts].astype(np.intp)
+
+
+def _edges(labels: Array) -> Iterator[tuple[Any, Any, Array]]:
+    """For each direction, yield two shifted views' indices, and where their labels differ."""
+    for here, there in (np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1]):
+        yield here, there, labels[here] != labels[there]
 
 
 def _borders(pieces: Array, cues: Cues) -> Array:
     """For each two pieces, add up the length, gradient and contrast of their border: (3, n, n)."""
     n = pieces.max() + 1
     sums = np.zeros((3, n * n))
-    for here, there in (np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1]):
-        edge = pieces[here] != pieces[there]
+    for here, there, edge in _edges(pieces):
         pair = pieces[here][edge] * n + pieces[there][edge]
         along = [
             np.maximum(cue[here][edge], cue[there][edge]) for cue in (cues.gradient, cues.contrast)
@@ -105,10 +115,11 @@ def _merges(
             overlap = np.sqrt(counts[b] * counts[a]).sum(axis=1) / np.sqrt(size[a] * size[b])
             return np.sqrt(np.abs(1 - overlap)) + 0.1  # never 0, which would hide all the rest
 
+        bulk, border = area * size[a] * size[b] / (size[a] + size[b]), np.sqrt(area) * length
         measures = {
             "colour": hellinger(colours),
-            "size": area * size[a] * size[b] / (size[a] + size[b]),
-            "length": np.sqrt(area) * length,
+            "size": bulk * np.minimum(1, bulk / (SLIVER * border)) ** 4,
+            "length": border,
             "gradient": gradient / length,
             "texture": hellinger(textons),
             "contrast": contrast / length,
@@ -138,10 +149,7 @@ def merge_tree(
     image, method = as_image(img), as_choice(method, "method", METHODS)
     powers = {name: POWERS[name] for name in (as_choice(n, "use", tuple(POWERS)) for n in use)}
     cues, shape = measure(image, method), image.shape[:2]
-    # Merge on a grid no finer than the picture, so that regions stay connected at its own size.
-    grid = tuple(np.minimum(shape, cues.classes.shape))
-    cues = Cues(*(_resample(values, grid) for values in vars(cues).values()))
-    pieces = _pieces(cues.classes, SMALLEST_PIECE * cues.classes.size / WORKING_PIXELS)
+    pieces = _pieces(cues.classes, cues.lab, SMALLEST_PIECE * cues.classes.size / WORKING_PIXELS)
     steps = np.reshape(list(_merges(pieces, cues, powers)), (-1, 3))
     return MergeTree(shape, pieces, steps[:, :2].astype(int), steps[:, 2])
 

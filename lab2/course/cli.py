@@ -36,6 +36,7 @@ def _open(folder: Path, options: list[str]) -> None:
     settings = [f"--ServerApp.root_dir={folder.resolve()}", "--ip=127.0.0.1"]
     # Uploads travel as one message, and by default Jupyter drops those above 10 MB unannounced.
     settings.append(f"--ServerApp.tornado_settings={{'websocket_max_message_size': {2**29}}}")
+    settings.append("--ContentsManager.pre_save_hook=lab2.course.running.drop_widgets")
     if (folder / "notebooks" / "00_start.ipynb").exists():
         settings.append("--LabApp.default_url=/lab/tree/notebooks/00_start.ipynb")
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in a container

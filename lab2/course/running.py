@@ -62,9 +62,15 @@ def execute(notebook: Any, path: Path, timeout: int, module: Path | None = None)
         source = notebook.cells[started[-1]].source
         raise ValueError(f"Cell {started[-1] + 1} of {path.name} {cause}\n\n{source}") from None
     del notebook.cells[len(notebook.cells) - bool(module) :]
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(WIDGET, None)  # it would point at a kernel that is gone
+    drop_widgets({"type": "notebook", "content": notebook})
+
+
+def drop_widgets(model: dict[str, Any], **_: Any) -> None:
+    """Before saving, drop widgets whose state is not saved: they would reopen as an error."""
+    if model["type"] == "notebook" and not model["content"]["metadata"].get("widgets"):
+        for cell in model["content"]["cells"]:
+            for output in cell.get("outputs", []):
+                output.get("data", {}).pop(WIDGET, None)
 
 
 def refresh(path: Path, timeout: int) -> None:

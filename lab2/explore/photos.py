@@ -65,10 +65,9 @@ def preprocessing(colours: Colours, picture: Picture, space: str, sigma: float) 
             feature_space(X, space),
             plots.histogram(planes[0], None, f"Histogram of {name}", xlabel=name, span=span),
         ]
-        panels += [
-            plots.heat(plane, name, *span, "gray")
-            for plane, (name, span) in zip(planes, CHANNELS[space], strict=True)
-        ]
+        for plane, (name, _) in zip(planes, CHANNELS[space], strict=True):
+            low, high = float(plane.min() // 20 * 20), float(plane.max()) // 20 * 20 + 20
+            panels.append(plots.heat(plane, name, low, high, "gray"))
     blurred = f"smoothing(img, size={size}, sigma={sigma})" if sigma else "img"
     return Scene(panels, f"X = pixel_features({blurred}, {space!r})", picture=picture)
 

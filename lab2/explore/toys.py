@@ -102,7 +102,7 @@ def one_window(
     colours: Colours, points: str, bandwidth: float, x: float, y: float, iteration: int
 ) -> Scene:
     """One mean shift window, climbing from where you put it."""
-    data, bandwidth = lab2.toy_points(points)[0], round(bandwidth, 2)
+    data = lab2.toy_points(points)[0]
     steps = _one_climb(points, bandwidth, x, y)
     now, path = min(iteration, len(steps) - 1), np.array([peak for peak, _ in steps])
     inside = np.linalg.norm(data - path[now], axis=1) <= bandwidth
@@ -164,7 +164,7 @@ def mean_shift_steps(
     colours: Colours, points: str, bandwidth: float, min_bin_freq: int, iteration: int
 ) -> Scene:
     """Mean shift on toy points: the bins and seeds, every window's path, and the merged peaks."""
-    data, bandwidth = lab2.toy_points(points)[0], round(bandwidth, 2)
+    data = lab2.toy_points(points)[0]
     states, final_labels, final_peaks = _mean_shift_run(points, bandwidth, min_bin_freq)
     now = min(iteration, len(states) - 1)
     labels, peaks = states[now].clusters()

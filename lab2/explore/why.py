@@ -122,6 +122,7 @@ def why_icm(
         colours.of(states[0].codes, k, picture),
         {"data cost": data, "λ × neighbours against": lam * against},
     )
+    top = plots.round_up(min(total.max(), 2 * np.sort(total)[1] + 1))  # hopeless classes run off
     sums = "; ".join(
         f"class {j}: {data[j]:.2f} + {lam:g} × {against[j]} = {total[j]:.2f}" for j in range(k)
     )
@@ -131,7 +132,7 @@ def why_icm(
             _bars(
                 f"Class {winner} costs least",
                 "cost",
-                plots.round_up(total.max()),
+                top,
                 terms,
                 colour,
                 True,

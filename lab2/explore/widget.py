@@ -86,6 +86,8 @@ class Explorer:
 
     def _draw(self, keep_end: bool) -> None:
         values = {name: control.value for name, control in self.controls.items()}
+        # Browsers send 1.2500000000000002.
+        values |= {name: round(v, 6) for name, v in values.items() if isinstance(v, float)}
         slider = self.controls.get("iteration")
         # A slider left at the end of one run stays at the end of the next.
         at_end = keep_end and slider is not None and slider.value == slider.max

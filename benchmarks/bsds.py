@@ -1,0 +1,78 @@
+"""Score `segment_regions` and its peers against the human segmentations of BSDS500.
+
+    python benchmarks/bsds.py FOLDER [--split val]
+
+FOLDER holds images/ and groundTruth/, with the files in them or in a subfolder for each split.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.io import loadmat
+from skimage.measure import label
+from skimage.segmentation import felzenszwalb
+
+import lab2
+from lab2.cues import METHODS
+from lab2.inputs import Array
+
+
+def raw_clusters(image: Array) -> Array:
+    return lab2.k_means_segmentation(lab2.RGBtoLab(image), 4)[0]
+
+
+def opencv_mean_shift(image: Array) -> Array:
+    """Filter, then take the connected patches of one coarse colour."""
+    coarse = cv2.pyrMeanShiftFiltering(image, 15, 30) // 48
+    return label(coarse @ np.array([36, 6, 1]) + 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--split", default="val")
+    args = parser.parse_args()
+    split = args.split if (args.folder / "images" / args.split).is_dir() else ""
+    paths = sorted((args.folder / "images" / split).glob("*.jpg"))
+    if not paths:
+        parser.error(f"there are no .jpg files in {args.folder / 'images' / split}")
+    contestants: dict[str, Callable[[Array], Array]] = {
+        **{f"segment_regions, {m}": partial(lab2.segment_regions, method=m) for m in METHODS},
+        "Felzenszwalb": partial(felzenszwalb, scale=300, sigma=0.8, min_size=1000),
+        "OpenCV mean shift": opencv_mean_shift,
+        "Lab k-means, k = 4": raw_clusters,
+    }
+    scores, people = np.empty((len(paths), len(contestants), 4)), np.empty(len(paths))
+    for i, path in enumerate(paths):
+        image, found = (
+            lab2.load_image(path),
+            loadmat(args.folder / "groundTruth" / split / path.stem),
+        )
+        truths = [one["Segmentation"][0, 0] for one in found["groundTruth"][0]]
+        people[i] = len(truths)
+        for j, segment in enumerate(contestants.values()):
+            start, labels = time.perf_counter(), segment(image)
+            scores[i, j, 3] = time.perf_counter() - start
+            measures = lab2.covering, lab2.rand_index, lab2.variation_of_information
+            scores[i, j, :3] = [measure(labels, truths) for measure in measures]
+    for title, part in (
+        ("All", np.s_[:]),
+        ("1st, 3rd, ...", np.s_[::2]),
+        ("2nd, 4th, ...", np.s_[1::2]),
+    ):
+        print(f"\n{f'{title} ({len(people[part])} images)':28} covering    PRI     VI      ms")
+        for name, rows in zip(contestants, scores[part].swapaxes(0, 1), strict=True):
+            covering, (pri, vi, seconds) = (
+                np.average(rows[:, 0], weights=people[part]),
+                rows[:, 1:].mean(axis=0),
+            )
+            print(f"{name:28}{covering:9.3f}{pri:7.3f}{vi:7.3f}{seconds * 1e3:8.0f}")
+
+
+if __name__ == "__main__":
+    main()
