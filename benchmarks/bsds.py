@@ -14,6 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from scipy.io import loadmat
+from scipy.ndimage import distance_transform_edt
 from skimage.measure import label
 from skimage.segmentation import felzenszwalb
 
@@ -27,9 +28,11 @@ def raw_clusters(image: Array) -> Array:
 
 
 def opencv_mean_shift(image: Array) -> Array:
-    """Filter, then take the connected patches of one coarse colour."""
-    coarse = cv2.pyrMeanShiftFiltering(image, 15, 30) // 48
-    return label(coarse @ np.array([36, 6, 1]) + 1)
+    """Filter, take the connected patches of one coarse colour, and fill in the small ones."""
+    coarse = cv2.pyrMeanShiftFiltering(image, 15, 30) // 64
+    parts = label(coarse @ np.array([16, 4, 1]) + 1)
+    small = np.bincount(parts.ravel())[parts] < 1000
+    return parts[tuple(distance_transform_edt(small, return_distances=False, return_indices=True))]
 
 
 def main() -> None:
@@ -51,7 +54,7 @@ def main() -> None:
     for i, path in enumerate(paths):
         image, found = (
             lab2.load_image(path),
-            loadmat(args.folder / "groundTruth" / split / path.stem),
+            loadmat(args.folder / "groundTruth" / split / f"{path.stem}.mat"),
         )
         truths = [one["Segmentation"][0, 0] for one in found["groundTruth"][0]]
         people[i] = len(truths)

@@ -36,7 +36,8 @@ def three_panels(k=2):
 # Resolves in the first frame after a new, visible picture has loaded.
 STOPWATCH = """() => { window.lap = new Promise(done => {
     let start;
-    document.addEventListener("keydown", () => start = performance.now(), {capture: true, once: true});
+    const press = () => start = performance.now();
+    document.addEventListener("keydown", press, {capture: true, once: true});
     document.addEventListener("load", function seen(event) {
         if (!start || event.target.tagName != "IMG" || !event.target.offsetParent) return;
         document.removeEventListener("load", seen, true);

@@ -53,7 +53,7 @@ def peak_megabytes(job: Job) -> float:
 
 
 def race(name: str, ours: Job, peers: dict[str, Job], agree: Callable[[Any, Any], str]) -> float:
-    """Print our time beside the fastest peer's, and our agreement with the first. Return the ratio."""
+    """Print and return our lead over the fastest peer. Compare answers with the first."""
     seconds, result = timed(ours)
     theirs = {peer: timed(job) for peer, job in peers.items()}
     best = min(theirs, key=lambda peer: theirs[peer][0])

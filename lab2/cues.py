@@ -26,7 +26,8 @@ class Cues:
     classes: Array  # the clustering whose connected components get merged
     colours: Array  # which of the picture's typical colours each pixel has
     textons: Array  # which of its typical textures
-    gradient: Array  # how sharply the colour changes
+    grains: Array  # the same, by direction and scale alone, however faint
+    gradient: Array  # how sharply the colour changes, for its lightness
     contrast: Array  # how sharply the mix of colours and textons changes
 
 
@@ -72,6 +73,10 @@ def _cluster(lab: Array, method: str) -> Array:
     return segBayes(lab, 3, centres, 5)[0] if method == "bayes" else _nearest(lab, centres)
 
 
+def _words(features: Array, k: int) -> Array:
+    return _nearest(features, _centres(features, k))
+
+
 def _slope(planes: Array) -> Array:
     """Return the size of the gradient, over all the planes."""
     return np.sqrt(sum(np.einsum("chw,chw->hw", d, d) for d in np.gradient(planes, axis=(1, 2))))
@@ -104,15 +109,18 @@ def measure(image: Array, method: str) -> Cues:
         lab[..., 0] *= 2
     smooth = gaussian(lab.transpose(2, 0, 1), 1)
     texture = _texture(lab[..., 0]).transpose(1, 2, 0)
-    colours, textons = (
-        _nearest(lab, _centres(lab, COLOURS)),
-        _nearest(texture, _centres(texture, TEXTONS)),
+    grain = texture / np.sqrt(np.einsum("hwc,hwc->hw", texture, texture) + 0.3)[..., None]
+    colours, textons, blurred = (
+        _words(lab, COLOURS),
+        _words(texture, TEXTONS),
+        smooth.transpose(1, 2, 0),
     )
+    labels = blurred, _cluster(blurred, method), colours, textons, _words(grain, TEXTONS)
+    gradient = _slope(smooth) * (70 / (20 + smooth[0].clip(0))) ** 0.4  # dark edges count for more
     contrast = np.hypot(_mix_slope(colours), _mix_slope(textons))
-    blurred = smooth.transpose(1, 2, 0)
     # Merge on a grid no finer than the picture, so that regions stay connected at its own size.
     grid = min(height, len(rgb)), min(width, rgb.shape[1])
     return Cues(
-        *(resample(m, grid) for m in (blurred, _cluster(blurred, method), colours, textons)),
-        *(_strongest(m, grid) for m in (_slope(smooth), contrast)),
+        *(resample(m, grid) for m in labels),
+        *(_strongest(m, grid) for m in (gradient, contrast)),
     )

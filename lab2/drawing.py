@@ -1,7 +1,7 @@
 """Draw a row or grid of panels into one picture, quickly enough to follow a slider.
 
-Most of matplotlib's time goes on axes, ticks and labels. So each distinct `Frame` is drawn once
-and kept, and a redraw only pastes the image and adds the marks and the title.
+Most of matplotlib's time goes on ticks, text and resampling images. So Pillow does those, and
+matplotlib draws only the marks.
 """
 
 import io
@@ -9,7 +9,7 @@ import threading
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -17,15 +17,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.font_manager import findfont
 from matplotlib.ticker import MaxNLocator
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from .inputs import Array
 
 WIDTH, HEIGHT, DPI = 416, 368, 112  # of one panel, in pixels
+LEFT, TOP, MIDDLE = 64, 31, 231  # margins of its box, and the middle of the box
 SHOWN_WIDTH = 340  # on the page; the spare pixels keep it sharp on dense screens
-_lock = threading.Lock()  # the kept frames are shared, and a kernel may draw from several threads
+_lock = threading.Lock()  # the easel is shared, and a kernel may draw from several threads
 
 
 @dataclass(frozen=True)
@@ -51,63 +52,91 @@ class Panel:
     marks: Callable[[Axes], object] | None = None
 
 
+@lru_cache(maxsize=512)
+def _label(text: str, points: float, upright: bool = True) -> Image.Image:
+    """Return a mask of the text, as tall for every text of its size."""
+    font = _font(round(points * DPI / 72))
+    mask = Image.new("L", (int(font.getlength(text)) + 2, sum(font.getmetrics())))
+    ImageDraw.Draw(mask).text((1, 0), text, 255, font)
+    return mask if upright else mask.transpose(Image.Transpose.ROTATE_90)
+
+
+@cache
+def _font(pixels: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(findfont("DejaVu Sans"), pixels)
+
+
+def _ticks(limits: tuple[float, float], whole: bool) -> list[float]:
+    low, high = sorted(limits)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1).tick_values(low, high)
+    return [tick + 0.0 for tick in ticks if low - 1e-9 <= tick <= high + 1e-9]
+
+
 @lru_cache(maxsize=64)
-def _blank(frame: Frame) -> tuple[FigureCanvasAgg, Axes, Any, int]:
-    """Draw a frame. Return its canvas, axes, saved pixels, and the height that it fills."""
-    figure = Figure((WIDTH / DPI, HEIGHT / DPI), DPI, facecolor="white")
-    canvas, bottom = FigureCanvasAgg(figure), 0.21 if frame.legend else 0.135
-    ax = figure.add_axes((0.15, bottom, 0.81, 0.915 - bottom), facecolor="white")
-    ax.set(xlim=frame.xlim, ylim=frame.ylim, aspect="equal" if frame.equal else "auto", anchor="N")
-    for axis, label, whole in (
-        (ax.xaxis, frame.xlabel, frame.whole_x),
-        (ax.yaxis, frame.ylabel, frame.whole_x and frame.equal),
-    ):
-        axis.set_label_text(label, size=9.5, color="black")
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
-    ax.tick_params(labelsize=8.5, length=2, pad=2, colors="black")
-    ax.ticklabel_format(useOffset=False)
-    if frame.legend:
-        handles = [Patch(fc=colour, ec="grey", lw=0.5, label=text) for text, colour in frame.legend]
-        style = {"frameon": False, "fontsize": 8.5, "handlelength": 0.9, "columnspacing": 1}
-        below = 0.53, ax.get_position().y0 - 0.12
-        figure.legend(
-            handles=handles, loc="upper center", bbox_to_anchor=below, ncols=4, borderpad=0, **style
-        )
-    canvas.draw()
-    height = HEIGHT - round((ax.get_position().y0 - bottom) * HEIGHT)
-    return canvas, ax, canvas.copy_from_bbox(figure.bbox), height
+def _blank(frame: Frame) -> tuple[Image.Image, tuple[int, int, int, int]]:
+    """Draw a frame's box, ticks, labels and legend. Return it, and the box's place in it."""
+    (x0, x1), (y0, y1) = frame.xlim, frame.ylim
+    width, height = WIDTH - LEFT - 17, HEIGHT - TOP - (72 if frame.legend else 48)
+    if frame.equal:
+        scale = min(width / abs(x1 - x0), height / abs(y1 - y0))
+        width, height = round(scale * abs(x1 - x0)), round(scale * abs(y1 - y0))
+    left, bottom = MIDDLE - width // 2, TOP + height
+    tile = Image.new("RGB", (WIDTH, bottom + (72 if frame.legend else 48)), "white")
+    pen = ImageDraw.Draw(tile)
+    pen.rectangle((left - 1, TOP - 1, left + width, bottom), outline="black")
+    for tick in _ticks(frame.xlim, frame.whole_x):
+        x = left + (tick - x0) / (x1 - x0) * width
+        pen.line((x, bottom, x, bottom + 3), "black")
+        _write(tile, _label(f"{tick:g}", 8.5), x, bottom + 13)
+    for tick in _ticks(frame.ylim, frame.whole_x and frame.equal):
+        y, text = bottom - (tick - y0) / (y1 - y0) * height, _label(f"{tick:g}", 8.5)
+        pen.line((left - 4, y, left - 1, y), "black")
+        _write(tile, text, left - 6 - text.width / 2, y)
+    _write(tile, _label(frame.xlabel, 9.5), MIDDLE, bottom + 32)
+    _write(tile, _label(frame.ylabel, 9.5, upright=False), left - 53, TOP + height / 2)
+    keys = [(_label(text, 8.5), colour) for text, colour in frame.legend]
+    x = WIDTH / 2 + 20 - sum(text.width + 26 for text, _ in keys) / 2
+    for text, colour in keys:
+        pen.rectangle((x, bottom + 50, x + 11, bottom + 61), colour, "grey")
+        _write(tile, text, x + 15 + text.width / 2, bottom + 56)
+        x += text.width + 26
+    return tile, (left, TOP, left + width, bottom)
 
 
-@lru_cache(maxsize=256)
-def _title(text: str) -> Array:
-    canvas = FigureCanvasAgg(Figure((WIDTH / DPI, 26 / DPI), DPI, facecolor="white"))
-    style: dict[str, Any] = {"ha": "center", "color": "black", "parse_math": False}
-    canvas.figure.text(0.53, 0.2, text, size=min(10.5, 420 / max(len(text), 1)), **style)
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())
+def _write(tile: Image.Image, mask: Image.Image, x: float, y: float) -> None:
+    tile.paste("black", (round(x - mask.width / 2), round(y - mask.height / 2)), mask)
+
+
+@cache
+def _easel() -> tuple[FigureCanvasAgg, Axes]:
+    """Return the one bare pair of axes on which every panel's marks are drawn."""
+    canvas = FigureCanvasAgg(Figure((WIDTH / DPI, HEIGHT / DPI), DPI))
+    return canvas, canvas.figure.add_axes((0, 0, 1, 1), autoscale_on=False)
 
 
 def _draw(panel: Panel) -> Image.Image:
-    canvas, ax, blank, height = _blank(panel.frame)
-    canvas.restore_region(blank)
-    pixels, title = np.asarray(canvas.buffer_rgba()), _title(panel.title)
-    pixels[: len(title)] = title
+    blank, (left, top, right, bottom) = _blank(panel.frame)
+    tile, size = blank.copy(), (right - left, bottom - top)
+    _write(tile, _label(panel.title, min(10.5, 420 / max(len(panel.title), 1))), MIDDLE, top - 15)
     if panel.image is not None:
-        left, bottom, right, top = np.rint(ax.bbox.extents).astype(int) + np.array([1, 0, 0, -1])
-        blocky = right - left >= 2 * panel.image.shape[1]  # few enough pixels to show each one
+        blocky = size[0] >= 2 * panel.image.shape[1]  # few enough pixels to show each one
         method = Image.Resampling.NEAREST if blocky else Image.Resampling.BILINEAR
-        image = Image.fromarray(panel.image).resize((right - left, top - bottom), method)
-        pixels[HEIGHT - top : HEIGHT - bottom, left:right] = image.convert("RGBA")
+        tile.paste(Image.fromarray(panel.image).resize(size, method), (left, top))
     if panel.marks:
+        canvas, ax = _easel()
+        ax.set_position((0, 1 - size[1] / HEIGHT, size[0] / WIDTH, size[1] / HEIGHT))
+        ax.viewLim.set_points(np.transpose([panel.frame.xlim, panel.frame.ylim]).astype(float))
+        canvas.get_renderer().clear()
         fixed = set(ax.get_children())
         try:
             panel.marks(ax)
         finally:
-            for artist in sorted(set(ax.get_children()) - fixed, key=ax.get_children().index):
+            for artist in [child for child in ax.get_children() if child not in fixed]:
                 ax.draw_artist(artist)
                 artist.remove()
-            ax.containers.clear()
-    return Image.fromarray(pixels[:height]).convert("RGB")
+        marks = Image.fromarray(np.asarray(canvas.buffer_rgba())).crop((0, 0, *size))
+        tile.paste(marks, (left, top), marks)
+    return tile
 
 
 @dataclass(frozen=True)

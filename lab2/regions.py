@@ -2,25 +2,26 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .blur import gaussian
 from .cues import METHODS, WORKING_PIXELS, Cues, measure, resample
 from .inputs import Array, as_choice, as_count, as_image, pixel_rows
 
-# The cost of merging two neighbours is the product of these six measures, each to its power.
+# The cost of merging two neighbours is the product of these measures, each to its power.
 POWERS = {
-    "colour": 0.7,
+    "colour": 0.75,
     "size": 0.45,
     "length": -0.25,
-    "gradient": 0.5,
-    "texture": 0.25,
-    "contrast": 0.4,
+    "gradient": 0.6,
+    "texture": 0.3,
+    "grain": 0.15,
+    "contrast": 0.7,
 }
-THRESHOLD = 13.0  # merging stops before the first cost above this
+THRESHOLD = 8.2  # merging stops before the first cost above this
 SLIVER = 4  # pixels: a thinner piece is mostly the blur of an edge, and counts as smaller
 SMALLEST_PIECE = 60  # pixels at the working size
 
@@ -30,6 +31,7 @@ class MergeTree:
     """A picture's pieces, and the order in which they merge into one."""
 
     shape: tuple[int, int]  # of the picture
+    cues: Cues
     pieces: Array  # a map of them, no larger than the picture
     merges: Array  # (pieces - 1, 2): the second joins the first
     costs: Array  # (pieces - 1,)
@@ -39,30 +41,35 @@ class MergeTree:
         """How many regions are left when the threshold ends the merging."""
         return 1 + int((np.maximum.accumulate(self.costs) > THRESHOLD).sum())
 
-    def cut(self, n_regions: int | None = None) -> Array:
+    def cut(self, n_regions: int | None = None, *, polish: bool = True) -> Array:
         """Return the `(H, W)` map of that many regions, or of all the pieces if they are fewer."""
         n = self.natural_count if n_regions is None else as_count(n_regions, "n_regions")
         owner = np.arange(len(self.merges) + 1)
         for a, b in self.merges[: max(0, len(owner) - n)][::-1]:
             owner[b] = owner[a]
-        return resample(np.unique(owner, return_inverse=True)[1][self.pieces], self.shape)
+        regions = np.unique(owner, return_inverse=True)[1][self.pieces]
+        return resample(_polish(regions, self.cues) if polish else regions, self.shape)
 
 
-def _pieces(classes: Array, lab: Array, smallest: float) -> Array:
-    """Number the connected components, after small ones have joined their likest neighbours."""
-    from scipy.sparse import coo_array, csgraph  # here, to keep `import lab2` quick
-    from skimage.measure import label
+def _components(labels: Array) -> Array:
+    from skimage.measure import label  # here, like SciPy below, to keep `import lab2` quick
 
-    parts = label(classes + 1, connectivity=1) - 1
+    return np.asarray(label(labels + 1, connectivity=1) - 1)
+
+
+def _absorb(parts: Array, lab: Array, worth: Array) -> Array:
+    """Join parts to the neighbour nearest in colour, until each has a total `worth` of 1."""
+    from scipy.sparse import coo_array, csgraph
+
     a, b = np.hstack([[parts[i][edge], parts[j][edge]] for i, j, edge in _edges(parts)])
-    sums = np.array([np.bincount(parts.ravel(), w) for w in (None, *pixel_rows(lab).T)])
-    owner = np.arange(n := sums.shape[1])
-    while n > 1 and sums[0].min() < smallest:
-        mean, least, choice = sums[1:] / sums[0], np.full(n, np.inf), np.arange(n)
+    sums = np.array([worth, *(np.bincount(parts.ravel(), w) for w in (None, *pixel_rows(lab).T))])
+    owner = np.arange(n := len(worth))
+    while n > 1 and sums[0].min() < 1:
+        mean, least, choice = sums[2:] / sums[1], np.full(n, np.inf), np.arange(n)
         gap = ((mean.take(a, axis=1) - mean.take(b, axis=1)) ** 2).sum(axis=0)
         for side in a, b:
             np.minimum.at(least, side, gap)
-        least[sums[0] >= smallest] = -1  # large ones choose nobody
+        least[sums[0] >= 1] = -1  # these choose nobody
         for side, other in (a, b), (b, a):
             best = np.flatnonzero(gap == least[side])
             choice[side[best]] = other[best]
@@ -74,69 +81,102 @@ def _pieces(classes: Array, lab: Array, smallest: float) -> Array:
     return owner[parts].astype(np.intp)
 
 
+def _histograms(labels: Array, words: Array) -> Array:
+    n, k = labels.max() + 1, words.max() + 1
+    return np.bincount((labels * k + words).ravel(), minlength=n * k).reshape(n, k)
+
+
+def _polish(regions: Array, cues: Cues) -> Array:
+    """Let borders move a few pixels, by Bayes' rule. Each region stays in one piece.
+
+    A region's prior is its own blurred outline, and its likelihood comes from its histograms.
+    """
+    from scipy.ndimage import find_objects
+
+    unit, sizes = np.sqrt(regions.size / WORKING_PIXELS), np.bincount(regions.ravel())
+    colours, textons = (
+        np.log(_histograms(regions, w) / sizes[:, None] + 0.002)
+        for w in (cues.colours, cues.textons)
+    )
+    best, labels = np.full(regions.shape, -np.inf), regions.copy()
+    for r, spans in enumerate(find_objects(regions + 1)):
+        box = tuple(slice(max(span.start - 12, 0), span.stop + 12) for span in spans)
+        inside, evidence = (
+            regions[box] == r,
+            colours[r][cues.colours[box]] + textons[r][cues.textons[box]] / 2,
+        )
+        with np.errstate(divide="ignore"):
+            score = np.log(gaussian(inside[None], 4 * unit)[0]) + gaussian(evidence[None], unit)[0]
+        score.flat[np.where(inside, score, -np.inf).argmax()] = np.inf  # no region may vanish
+        labels[box][score > best[box]] = r
+        np.maximum(best[box], score, out=best[box])
+    parts, largest = _components(labels), np.empty(len(sizes), int)
+    label_of = np.empty(parts.max() + 1, int)
+    label_of[parts] = labels
+    by_size = np.bincount(parts.ravel()).argsort(kind="stable")
+    largest[label_of[by_size]] = by_size  # the last one written is the largest
+    return _absorb(parts, cues.lab, np.bincount(largest, minlength=len(label_of)))
+
+
 def _edges(labels: Array) -> Iterator[tuple[Any, Any, Array]]:
     """For each direction, yield two shifted views' indices, and where their labels differ."""
     for here, there in (np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1]):
         yield here, there, labels[here] != labels[there]
 
 
-def _borders(pieces: Array, cues: Cues) -> Array:
-    """For each two pieces, add up the length, gradient and contrast of their border: (3, n, n)."""
+def _borders(pieces: Array, maps: list[Array]) -> Array:
+    """For each two pieces, add up the length of their border, and each map along it."""
     n = pieces.max() + 1
-    sums = np.zeros((3, n * n))
+    sums = np.zeros((1 + len(maps), n, n), np.float32)
     for here, there, edge in _edges(pieces):
-        pair = pieces[here][edge] * n + pieces[there][edge]
-        along = [
-            np.maximum(cue[here][edge], cue[there][edge]) for cue in (cues.gradient, cues.contrast)
-        ]
-        sums += [np.bincount(pair, weights, n * n) for weights in (None, *along)]
-    square = sums.reshape(3, n, n)
-    return square + square.swapaxes(1, 2)
+        along = [np.maximum(values[here][edge], values[there][edge]) for values in maps]
+        for table, values in zip(sums, [np.float32(1), *along], strict=True):
+            np.add.at(table, (pieces[here][edge], pieces[there][edge]), values)
+    return sums + sums.swapaxes(1, 2)
 
 
 def _merges(
     pieces: Array, cues: Cues, powers: dict[str, float]
 ) -> Iterator[tuple[int, int, float]]:
     """Keep merging the cheapest pair of neighbours. Yield each pair and its cost."""
-    n, area = pieces.max() + 1, WORKING_PIXELS / pieces.size
-    size, borders = np.bincount(pieces.ravel()), _borders(pieces, cues)
-    colours, textons = (
-        np.bincount((pieces * k + words).ravel(), minlength=n * k).reshape(n, k)
-        for words in (cues.colours, cues.textons)
-        for k in [words.max() + 1]
-    )
-    cost = np.full((n, n), np.inf)
+    n, area, size = pieces.max() + 1, WORKING_PIXELS / pieces.size, np.bincount(pieces.ravel())
+    borders = _borders(pieces, [cues.gradient, cues.contrast])
+    tables = [_histograms(pieces, words) for words in (cues.colours, cues.textons, cues.grains)]
+    counts, starts = np.hstack(tables), np.cumsum([0] + [table.shape[1] for table in tables[:-1]])
+    names = "colour", "texture", "grain", "gradient", "contrast", "size", "length"
+    exponents, cost = np.array([[powers.get(name, 0)] for name in names]), np.full((n, n), np.inf)
+
+    outline = np.sqrt(area) * borders[0].sum(axis=1)
 
     def price(a: int) -> None:
         b = borders[0, a].nonzero()[0]
-        length, gradient, contrast = borders[:, a, b]
+        along, product = borders[:, a, b], size[a] * size[b]
+        overlap = np.add.reduceat(np.sqrt(counts[b] * counts[a]), starts, axis=1).T / np.sqrt(
+            product
+        )
+        hellinger = np.sqrt(np.abs(1 - overlap)) + 0.1  # never 0, which would hide all the rest
+        bulk, length = area * product / (size[a] + size[b]), np.sqrt(area) * along[0]
+        outline[a] = length.sum()
+        bulk *= (
+            np.minimum(
+                1, np.minimum(size[a] / outline[a], size[b] / outline[b]) * area * 2 / SLIVER
+            )
+            ** 4
+        )
+        measures = np.concatenate([hellinger, along[1:] / along[0], [bulk, length]])
+        cost[a, b] = cost[b, a] = (measures**exponents).prod(axis=0)
 
-        def hellinger(counts: Array) -> Array:
-            overlap = np.sqrt(counts[b] * counts[a]).sum(axis=1) / np.sqrt(size[a] * size[b])
-            return np.sqrt(np.abs(1 - overlap)) + 0.1  # never 0, which would hide all the rest
-
-        bulk, border = area * size[a] * size[b] / (size[a] + size[b]), np.sqrt(area) * length
-        measures = {
-            "colour": hellinger(colours),
-            "size": bulk * np.minimum(1, bulk / (SLIVER * border)) ** 4,
-            "length": border,
-            "gradient": gradient / length,
-            "texture": hellinger(textons),
-            "contrast": contrast / length,
-        }
-        cost[a, b] = cost[b, a] = prod(measures[name] ** power for name, power in powers.items())
-
-    for piece in range(n):
+    for piece in range(n if n > 1 else 0):
         price(piece)
     for _ in range(n - 1):
         a, b = divmod(int(cost.argmin()), n)
         yield a, b, cost[a, b]
-        for totals in size, colours, textons:
-            totals[a] += totals[b]
+        size[a], counts[a] = size[a] + size[b], counts[a] + counts[b]
         borders[:, :, a] = borders[:, a] = borders[:, a] + borders[:, b]
         borders[:, a, a] = borders[:, :, b] = 0
         cost[b] = cost[:, b] = np.inf
-        price(a)
+        if borders[0, a].any():
+            price(a)
 
 
 def merge_tree(
@@ -144,14 +184,17 @@ def merge_tree(
 ) -> MergeTree:
     """Merge a picture's pieces all the way to one region, so that `.cut(n)` is instant.
 
-    `use` names the measures in the cost. The threshold suits only all six together.
+    `use` names the measures in the cost. The threshold suits only all of them together.
     """
     image, method = as_image(img), as_choice(method, "method", METHODS)
     powers = {name: POWERS[name] for name in (as_choice(n, "use", tuple(POWERS)) for n in use)}
     cues, shape = measure(image, method), image.shape[:2]
-    pieces = _pieces(cues.classes, cues.lab, SMALLEST_PIECE * cues.classes.size / WORKING_PIXELS)
+    parts = _components(cues.classes)
+    pieces = _absorb(
+        parts, cues.lab, np.bincount(parts.ravel()) * (WORKING_PIXELS / parts.size / SMALLEST_PIECE)
+    )
     steps = np.reshape(list(_merges(pieces, cues, powers)), (-1, 3))
-    return MergeTree(shape, pieces, steps[:, :2].astype(int), steps[:, 2])
+    return MergeTree(shape, cues, pieces, steps[:, :2].astype(int), steps[:, 2])
 
 
 def segment_regions(

@@ -29,8 +29,8 @@ def test_stops_by_itself_at_the_true_count(noise):
 def test_cuts_are_connected_and_nested(photo):
     tree, coarser = merge_tree(photo), np.zeros(photo.shape[:2], int)
     for n in 1, 2, 7, 40:
-        regions = tree.cut(n)
-        assert regions.max() == n - 1 and connected_from_zero(regions)
+        for regions in tree.cut(n), tree.cut(n, polish=False):
+            assert regions.max() == n - 1 and connected_from_zero(regions)
         assert len(np.unique(regions * 100 + coarser)) == n
         coarser = regions
 

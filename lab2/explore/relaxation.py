@@ -84,7 +84,7 @@ def icm(colours: Colours, picture: Picture, k: int, lam: float, iteration: int) 
 @explorer(picture=Picker("picture", "unequal"), k=K, lam=LAM, iteration=PASSES)
 def bayes(colours: Colours, picture: Picture, k: int, lam: float, iteration: int) -> Scene:
     """Bayesian relaxation, with its classes' Gaussians and how well they fit."""
-    start, states = start_for(picture, k), bayes_run(picture, k, lam).until(max(iteration, 8))
+    start, states = start_for(picture, k), bayes_run(picture, k, lam).until(iteration)
     state, fit = states[iteration], [s.energy / s.codes.size for s in states]
     title = f"Energy: {fit[iteration]:.3f} a pixel"
     span = float(np.floor(min(fit) * 2) / 2), float(np.floor(max(fit) * 2 + 1) / 2)

@@ -18,7 +18,7 @@ from .controls import Slider, Steps
 from .pictures import Picture, features, features_code
 
 K, LAM = Slider("k", 3, 2, 6), Slider("λ", 1.0, 0, 6, 0.25)
-PASSES = Steps("iteration", 8, 0, 40)
+PASSES = Steps("iteration", 5, 0, 40)
 
 
 @dataclass(frozen=True)

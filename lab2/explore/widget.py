@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from textwrap import fill
+from threading import Timer
 from typing import Any
 
 import ipywidgets as widgets
@@ -53,11 +54,13 @@ class Explorer:
     def __init__(
         self, view: Callable[..., Scene], controls: Mapping[str, Control], start: Mapping[str, Any]
     ) -> None:
-        self.view, self.colours, self.handles, self.busy = view, Colours(), [], True  # type: ignore[var-annotated]
+        self.view, self.specs, self.colours = view, controls, Colours()
+        self.busy = False  # while the code, not the user, moves the controls
+        self.handles: list[list[Any]] = []  # to the plain outputs, wherever it is on show
+        self.pause = Timer(0, self._update_outputs)
         self.controls = {name: control.build() for name, control in controls.items()}
         self.image = widgets.Image(format="jpeg", layout={"max_width": "100%", "margin": "0"})
         self.message, self.caption = widgets.HTML(), widgets.HTML()
-        self.specs = controls
         self.set(**start)
         for control in self.controls.values():
             control.observe(self._changed, "value")
@@ -109,6 +112,12 @@ class Explorer:
             sheet._repr_mimebundle_(),
             ({"text/plain": f"{fill(note, 100)}\n\n{self.scene.call}".strip()}, {}),
         ]
+        if self.handles:  # wait for a pause, so as not to compete with the live picture
+            self.pause.cancel()
+            self.pause = Timer(0.25, self._update_outputs)
+            self.pause.start()
+
+    def _update_outputs(self) -> None:
         for handles in self.handles:
             for handle, (data, metadata) in zip(handles, self.outputs, strict=True):
                 handle.update(data, metadata=metadata, raw=True)
