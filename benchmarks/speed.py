@@ -144,7 +144,9 @@ def meanshift_race(name: str, data: Array, b: float) -> float:
         gap = lab2.windows.kd_tree(ours[1]).query(fit.cluster_centers_)[0].max() / b
         return f"{len(ours[1])} modes for {len(fit.cluster_centers_)}, within {gap:.3f} b"
 
-    peers = {"sklearn": partial(scikit, 1), "sklearn×2": partial(scikit, 2)}
+    peers = {"sklearn×2": partial(scikit, 2)}
+    if len(lab2.get_bin_seeds(data, b)) < 500:  # with more seeds, two jobs always win
+        peers["sklearn"] = partial(scikit, 1)
     return race(name, partial(lab2.mean_shift_clustering, data, b), peers, same_modes)
 
 

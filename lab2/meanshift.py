@@ -23,7 +23,7 @@ from .points import Points, distinct, lookup
 from .windows import RIM, kd_tree, nearest_row, window_finder
 from .work import with_progress
 
-MAX_SEEDS = 3_000_000
+MAX_BINS = 3_000_000
 LAST_STEP = 1e-3  # of the bandwidth: a window that moves no farther has arrived
 
 
@@ -103,6 +103,17 @@ def _bin_seeds(
     return (bins.x.T[full] + bins.origin) * size, int(counts.max())
 
 
+def _check_bins(rows: Array, size: float) -> None:
+    """Refuse too fine a grid at once, by Chao's low estimate of its bins from a sample."""
+    if len(rows) > MAX_BINS:
+        sample = rows[np.random.default_rng(0).choice(len(rows), 200_000, replace=False)]
+        counts = distinct(np.round(sample / size)).weight
+        once, twice = (counts == 1).sum(), (counts == 2).sum()
+        bins = len(counts) + once * min(once / (2 * twice + 2), len(rows) / len(sample) - 1)
+        what = f"The likely number of seeds at a bandwidth of {size:g}"
+        check_size(what, bins, MAX_BINS, "Raise the bandwidth, or shrink the picture.")
+
+
 def get_bin_seeds(data: ArrayLike, bin_size: float, min_bin_freq: int = 1) -> list[Array]:
     """Round the points to a grid, and return the grid points that enough of them round to.
 
@@ -124,7 +135,8 @@ def get_bin_seeds(data: ArrayLike, bin_size: float, min_bin_freq: int = 1) -> li
     [array([0., 0.]), array([5., 5.])]
     """
     size = as_number(bin_size, "bin_size", TINY)
-    seeds, _ = _bin_seeds(distinct(as_rows(data)), size, min_bin_freq)
+    _check_bins(rows := as_rows(data), size)
+    seeds, _ = _bin_seeds(distinct(rows), size, min_bin_freq)
     return list(seeds[np.lexsort(seeds.T[::-1])])
 
 
@@ -186,19 +198,15 @@ def mean_shift_states(
     data: ArrayLike, bandwidth: float = 0.7, min_bin_freq: int = 1, max_iter: int = 300
 ) -> Iterator[Climb]:
     """Yield the windows of `mean_shift_clustering` at their seeds, and after each step."""
-    bandwidth, points = as_number(bandwidth, "bandwidth", TINY), distinct(as_rows(data))
+    bandwidth, rows = as_number(bandwidth, "bandwidth", TINY), as_rows(data)
+    _check_bins(rows, bandwidth)
+    points = distinct(rows)
     seeds, fullest = _bin_seeds(points, bandwidth, min_bin_freq, snap=True)
     if len(seeds) == 0:
         raise ValueError(
             f"min_bin_freq is {min_bin_freq}, but the fullest bin holds {fullest} points. "
             "Lower min_bin_freq or raise the bandwidth."
         )
-    check_size(
-        f"The number of seeds at bandwidth {bandwidth:g}",
-        len(seeds),
-        MAX_SEEDS,
-        "Raise the bandwidth.",
-    )
     seeds -= points.origin
     windows = window_finder(points, bandwidth, seeds)
     empty = windows(seeds)[0] == 0

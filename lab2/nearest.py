@@ -56,25 +56,30 @@ class Assigner:
     """
 
     def __init__(self, points: Points, means: Array, whitener: Array) -> None:
-        self.points, self.means, self.whitener = points, means, whitener
-        self.drift = 0.0
-        self.classes = np.arange(len(means), dtype=np.min_scalar_type(len(means)))[:, None]
+        self.points, self.means, self.whitener, self.drift = points, means, whitener, 0.0
+        k, d = means.shape
+        self.classes = np.arange(k, dtype=np.min_scalar_type(k))[:, None]
         # The screen sees the data inside the unit ball, and costs in units to match.
         self.middle = (points.low + points.high) / 2
         self.radius = float(np.linalg.norm(points.high - self.middle)) or 1.0
-        stretch = np.abs(whitener).reshape(len(means), -1).sum(axis=1)
-        self.unit = self.radius * float(stretch.max())
-        self.table = np.ones((len(points.x) + 2, points.count), np.float32)  # rows: u, 1, |u|²
-        for part in blocks(points.count, len(points.x)):
-            u = (points.x[:, part] - self.middle[:, None]) / self.radius
+        stretch = float(np.abs(whitener).reshape(k, -1).sum(axis=1).max())
+        self.unit, self.white = self.radius * stretch, whitener / stretch
+        self.table = np.ones((d + 2, points.count), np.float32)  # rows: u, 1, |u|²
+        for part in blocks(points.count, d):
+            u = (points.x[:, part] - self.middle[:, None]) * (1 / self.radius)
             self.table[:-2, part], self.table[-1, part] = u, np.einsum("dn,dn->n", u, u)
+        # The least cost may be this much too low, and the second this much too high.
+        self.mask, rounding = (1 << (k - 1).bit_length()) - 1, (d + 4) * 2.0**-24
+        sign = np.array([[1], [-1]], np.float32)
+        self.relative = 1 + sign * (4 * rounding + (self.mask + 1) * 2.0**-22)
+        self.absolute = sign * 8 * rounding
 
     def follow(self, means: Array) -> None:
         """Take new means, and add the two largest moves to the drift."""
-        step, white = means - self.means, self.whitener
+        step, white = means - self.means, self.white
         step = np.einsum("kij,kj->ki", white, step) if white.ndim == 3 else white[:, None] * step
-        moves = np.sort(np.hypot.reduce(step, axis=1, initial=0))
-        self.drift += float(moves[-2:].sum()) / self.unit * (1 + 1e-6)
+        moves = sorted(np.hypot.reduce(step, axis=1, initial=0).tolist())
+        self.drift += sum(moves[-2:]) / self.radius * (1 + 1e-6)
         self.means = means
 
     def assign(
@@ -85,21 +90,11 @@ class Assigner:
         For ICM, class j costs point i `lam` more for each label in `votes[:, i]` that is not
         j, and `keep` holds the labels that win a tie.
         """
-        k, d = self.means.shape
         labels, due = np.empty(len(index), self.classes.dtype), np.zeros(len(index), np.float32)
-        if len(index) * k * d < 6000 and self.points.count * k * d < 6000 and votes is None:
-            doubtful = np.arange(len(index))  # too few points to be worth a screen
-        else:
-            width = k * d if self.whitener.ndim == 3 else max(k, d)
-            with np.errstate(over="ignore", invalid="ignore"):  # overflow makes a close call
-                for part in blocks(len(index), width, 2 * BLOCK):
-                    costs = self._rough_costs(self.table.take(index[part], axis=1, mode="wrap"))
-                    if votes is not None:
-                        costs += self._against(votes[:, part]) * np.float32(lam / self.unit**2)
-                    labels[part], due[part] = self._best_and_margin(costs)
-                doubtful = (~(due > 0)).nonzero()[0]
-            due[doubtful] = 0
-        for part in blocks(len(doubtful), k * d):
+        if self.points.count * self.means.size > 6000 or votes is not None:  # worth a screen
+            self._screen(index, votes, lam, labels, due)
+        doubtful = (due == 0).nonzero()[0]
+        for part in blocks(len(doubtful), self.means.size):
             at = doubtful[part]
             costs = data_costs(self.points.x.take(index[at], axis=1), self.means, self.whitener)
             if votes is not None:
@@ -116,33 +111,40 @@ class Assigner:
         """Count the votes that are not for each class, as `(k, n)`."""
         return (votes[:, None] != self.classes).view(np.uint8).sum(axis=0, dtype=np.uint8)
 
-    def _rough_costs(self, table: Array) -> Array:
-        """Return the data costs in float32, by one matrix product."""
-        mean, white = (self.means - self.middle) / self.radius, self.whitener
-        white = white * (self.radius / self.unit)
-        k, d = mean.shape
-        if white.ndim == 3:
-            affine = np.concatenate([white, -white @ mean[:, :, None]], axis=2)
-            offset = (affine.reshape(k * d, -1).astype(np.float32) @ table[:-1]).reshape(k, d, -1)
-            return np.einsum("kdn,kdn->kn", offset, offset)
+    def _terms(self) -> Array:
+        """Return the matrix that turns the table into costs or, for full Σ, whitened offsets."""
+        mean, (k, d) = (self.means - self.middle) / self.radius, self.means.shape
+        if self.white.ndim == 3:
+            affine = [self.white, -self.white @ mean[:, :, None], np.zeros((k, d, 1))]
+            return np.concatenate(affine, axis=2).reshape(k * d, -1).astype(np.float32)
         terms = np.ones((k, d + 2))  # |u - μ|² = -2 μ·u + |μ|² + |u|²
-        terms[:, :d], terms[:, d] = -2 * mean, np.einsum("kd,kd->k", mean, mean)
-        return (terms * white[:, None] ** 2).astype(np.float32) @ table
+        terms[:, :d], terms[:, d] = -2 * mean, np.vecdot(mean, mean)
+        return (terms * self.white[:, None] ** 2).astype(np.float32)
 
-    def _best_and_margin(self, costs: Array) -> tuple[Array, Array]:
-        """Return each column's least row, and a margin to the next that rounding cannot close."""
-        k, d = self.means.shape
-        # Positive floats sort as their bits do. With the label written into the last bits,
-        # one `min` finds both the cost and the label, many times quicker than `argmin`.
-        mask = (1 << (k - 1).bit_length()) - 1
-        keys = costs.view(np.uint32)
-        keys &= 0x7FFFFFFF - mask
-        keys |= self.classes.astype(np.uint32)
-        best = keys.min(axis=0)
-        keys -= best + 1  # the best wraps round to the largest value, leaving the second least
-        second = keys.min(axis=0) + best
-        rounding = (d + 4) * 2.0**-24
-        absolute, relative = 8 * rounding, 4 * rounding + (mask + 1) * 2.0**-22
-        near = np.sqrt(best.view(np.float32) * (1 + relative) + absolute)
-        far = np.sqrt(second.view(np.float32) * (1 - relative) - absolute)
-        return best & mask, far - near if k > 1 else np.full_like(near, np.inf)
+    @np.errstate(over="ignore", invalid="ignore")  # overflow just makes a close call
+    def _screen(
+        self, index: Array, votes: Array | None, lam: float, labels: Array, margins: Array
+    ) -> None:
+        """Fill in likely labels, and margins that rounding cannot close: 0 for a close call."""
+        terms, tags = self._terms(), self.classes.astype(np.uint32)
+        for part in blocks(len(index), max(terms.shape), 2 * BLOCK):
+            costs = terms @ self.table.take(index[part], axis=1, mode="wrap")
+            if self.white.ndim == 3:
+                costs = np.square(costs, out=costs).reshape(*self.means.shape, -1).sum(axis=1)
+            if votes is not None:
+                costs += self._against(votes[:, part]) * np.float32(lam / self.unit**2)
+            # Positive floats sort as their bits do. With the label written into the last bits,
+            # one `min` finds both the cost and the label, many times quicker than `argmin`.
+            keys, two = costs.view(np.uint32), np.empty((2, costs.shape[1]), np.uint32)
+            keys &= 0x7FFFFFFF - self.mask
+            keys |= tags
+            best = keys.min(axis=0, out=two[0])
+            labels[part] = best & self.mask
+            np.subtract(best, keys, out=keys)  # all but the best wrap round; the second, least far
+            np.subtract(best, keys.max(axis=0), out=two[1])
+            roots = two.view(np.float32)
+            roots *= self.relative
+            roots += self.absolute
+            np.sqrt(roots, out=roots)
+            np.subtract(roots[1], roots[0], out=margins[part])
+        margins[~(margins > 0)] = np.inf if len(tags) == 1 else 0

@@ -130,14 +130,16 @@ class Moments:
                 values[1 + self.d :] = x * x
             if weighted:
                 values *= self.points.weight.take(index[part])
-            self.sums += self._by_class(values, new[part])
-            if old is not None:
-                self.sums -= self._by_class(values, old[part])
+            if self.one_hot is None:
+                self.sums += self._by_class(values, new[part])
+                self.sums -= 0 if old is None else self._by_class(values, old[part])
+            else:  # for a few classes, a matrix product is quicker
+                change = self.one_hot.take(new[part], axis=0)
+                change -= 0 if old is None else self.one_hot.take(old[part], axis=0)
+                self.sums += (values @ change).T
 
     def _by_class(self, values: Array, labels: Array) -> Array:
-        if self.one_hot is None:
-            return np.stack([np.bincount(labels, row, self.k) for row in values], axis=1)
-        return (values @ self.one_hot.take(labels, axis=0)).T
+        return np.stack([np.bincount(labels, row, self.k) for row in values], axis=1)
 
     def means(self, last: Array, least: int = 1) -> Array:
         """Return the class averages. A class of under `least` points keeps its `last` mean."""

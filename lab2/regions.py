@@ -22,7 +22,7 @@ POWERS = {
     "contrast": 0.7,
 }
 THRESHOLD = 8.2  # merging stops before the first cost above this
-SLIVER = 4  # pixels: a thinner piece is mostly the blur of an edge, and counts as smaller
+SLIVER = 6  # pixels: a thinner piece is mostly the blur of an edge, and counts as smaller
 SMALLEST_PIECE = 60  # pixels at the working size
 
 

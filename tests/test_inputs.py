@@ -99,6 +99,7 @@ for call in [
     lambda: lab2.smoothing(huge),
     lambda: lab2.RGBtoLab(huge),
     lambda: lab2.mean_shift_segmentation(huge, 9),
+    lambda: lab2.mean_shift_clustering(np.arange(12e6)),
     lambda: lab2.k_means_segmentation(photo, 10**6),
     lambda: lab2.segICM(photo, 1, 1, np.arange(10**5)),
     lambda: lab2.segBayes(photo, 1, np.arange(200)),
@@ -111,4 +112,4 @@ for call in [
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=60
     )
-    assert done.stdout.count("refused") == 8, done.stderr
+    assert done.stdout.count("refused") == 9, done.stderr
