@@ -67,7 +67,9 @@ class Steps(Slider):
     """The iteration, with a play button."""
 
     def row(self, widget: Any, explorer: "Explorer") -> Any:
-        play = widgets.Play(widget.value, max=widget.max, interval=300, show_repeat=False)
+        play = widgets.Play(
+            widget.value, min=widget.min, max=widget.max, interval=300, show_repeat=False
+        )
         widgets.dlink((widget, "max"), (play, "max"))
         widgets.jslink((widget, "value"), (play, "value"))
         return widgets.HBox([widget, play])

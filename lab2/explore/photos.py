@@ -132,9 +132,11 @@ def k_means(
     )
 
 
-def least_bin(picture: Picture, position: int = 0) -> int:
-    """A `min_bin_freq` that skips stray colours, which would each become a tiny class."""
-    return max(1, picture.image.shape[0] * picture.image.shape[1] // (10_000 if position else 2000))
+def least_bin(picture: Picture, position: int = 0) -> tuple[int, str]:
+    """Return a `min_bin_freq` that skips stray colours, and code that gives it at any size."""
+    share, (height, width) = 10_000 if position else 2000, picture.image.shape[:2]
+    least, scaled = max(1, height * width // share), f"img[..., 0].size // {share}"
+    return least, f"min_bin_freq={least if picture.image is picture.full else scaled}"
 
 
 @lru_cache(maxsize=4)
@@ -143,7 +145,7 @@ def mean_shift_run(
 ) -> tuple[list[Climb], Array, Array]:
     """Return the steps of mean shift on a picture, and its final labels and peaks."""
     rows = pixel_rows(features(picture, space, position))
-    states = list(lab2.mean_shift_states(rows, bandwidth, least_bin(picture, position)))
+    states = list(lab2.mean_shift_states(rows, bandwidth, least_bin(picture, position)[0]))
     return states, *states[-1].clusters()
 
 
@@ -160,7 +162,7 @@ def mean_shift(
     """Mean shift on a picture, beside its feature space."""
     states, labels, peaks = mean_shift_run(picture, space, position, bandwidth)
     now, colour = min(iteration, len(states) - 1), colours.of(labels, len(peaks), picture)
-    options = f"min_bin_freq={least_bin(picture, position)}"
+    options = least_bin(picture, position)[1]
     if now < len(states) - 1:
         final, (labels, peaks) = colour[labels], states[now].clusters()
         colour = colours.of(labels, len(peaks), picture, key="now", like=final)

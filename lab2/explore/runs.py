@@ -1,6 +1,7 @@
 """Cached runs of ICM and Bayes on a picture, from a start that both share."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -43,12 +44,19 @@ class Start:
 
 
 @lru_cache(maxsize=16)
-def start_for(picture: Picture, k: int) -> Start:
-    """Start from k-means' centres, from dark to light: in grey levels, or in Lab for colour."""
+def _start(picture: Picture, k: int) -> Start:
     space, spread = ("grey", 20) if picture.grey else ("lab", 8)
     X = features(picture, space)
-    centers = lab2.k_means_segmentation(X, k)[1].round(1)
+    centers = lab2.k_means_segmentation(X, k)[1].round(2)
     return Start(space, X, centers[centers[:, 0].argsort()].reshape(k, *X.shape[2:]), spread)
+
+
+def start_for(picture: Picture, k: int) -> Start:
+    """Start from k-means' centres, from dark to light: in grey levels, or in Lab for colour."""
+    with suppress(ValueError):  # too few colours for some k
+        for other in range(int(K.low), int(K.high) + 1):  # now, so that the slider need not wait
+            _start(picture, other)
+    return _start(picture, k)
 
 
 class Replay(Generic[AnyState]):

@@ -32,7 +32,7 @@ def _four(
         f"Bayes, pass {iteration}": colour[bayes],
     }
     panels = [plots.classes(shown, scored(title, shown, picture)) for title, shown in maps.items()]
-    least = least_bin(picture)
+    least = least_bin(picture)[1]
     agree = np.all([shown == colour[plain] for shown in maps.values()], axis=0)
     return Scene(
         [
@@ -43,7 +43,7 @@ def _four(
         ],
         f"{start.code}\n"
         "kmeans = segKmeans(X, -1, start)[0]\n"
-        f"meanshift = mean_shift_segmentation(X, {bandwidth}, min_bin_freq={least})[0]\n"
+        f"meanshift = mean_shift_segmentation(X, {bandwidth}, {least})[0]\n"
         f"icm = {start.icm_call(iteration, lam)}[0]\n"
         f"bayes = {start.bayes_call(iteration, lam)}[0]",
         {"kmeans": plain, "meanshift": shifted, "icm": icm[-1].codes, "bayes": bayes},
