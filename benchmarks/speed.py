@@ -289,7 +289,7 @@ def main() -> None:
     pictures = [lab2.sample(name) for name in lab2.PICTURES]
     if args.folder:
         paths = sorted(p for p in args.folder.rglob("*") if p.suffix.lower() in (".jpg", ".png"))
-        pictures = [lab2.load_image(paths[i * len(paths) // 4]) for i in range(4)]
+        pictures = [lab2.load_image(paths[i * len(paths) // 8]) for i in (1, 3, 5, 7)]
     for name in args.only.split(","):
         print(f"\n== {name}: our time, ratio to the fastest peer, our peak memory, agreement")
         ratios = list(parts[name](pictures))

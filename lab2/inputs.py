@@ -49,8 +49,8 @@ def as_rows(data: ArrayLike, name: str = "data") -> Array:
     array = as_array(data, name)
     if array.ndim not in (1, 2):
         raise ValueError(
-            f"{name} must have shape (n, d) or (n,), not {array.shape}. For an image, "
-            "call k_means_segmentation or mean_shift_segmentation, which flatten it."
+            f"{name} must have shape (n, d) or (n,), not {array.shape}. Reshape an image to "
+            "(H*W, C), or call k_means_segmentation or mean_shift_segmentation, which do that."
         )
     check_size(f"The number of points in {name}", len(array), MAX_PIXELS, "Use fewer.")
     return array.reshape(len(array), -1)

@@ -260,16 +260,15 @@ def mean_shift_segmentation(img: ArrayLike, b: float, **options: Any) -> tuple[A
 def estimate_bandwidth(data: ArrayLike, *, quantile: float = 0.2) -> float:
     """Suggest a bandwidth: a typical point's distance to its nearest `quantile` of the data.
 
-    `data` is `(n, d)`, `(n,)` or an `(H, W, C)` image; flatten a grey image first. The estimate
-    comes from a fixed sample of 500 points, ignores exact copies, and is never 0.
+    `data` is `(n, d)` or `(n,)`, so reshape an image to one row for each pixel. The estimate
+    comes from a fixed sample of 500 points, looks past exact copies, and is never 0.
 
     Examples
     --------
     >>> estimate_bandwidth([0, 0, 0, 0, 8])
     8.0
     """
-    array, quantile = as_array(data, "data"), as_number(quantile, "quantile", 0, 1)
-    rows = pixel_rows(array) if array.ndim == 3 else as_rows(array)
+    rows, quantile = as_rows(data), as_number(quantile, "quantile", 0, 1)
     sample = rows[np.random.default_rng(0).choice(len(rows), min(len(rows), 500), replace=False)]
     if (sample == sample[0]).all():  # nearly flat: the extremes are what set the scale
         sample = rows[np.r_[rows.argmin(axis=0), rows.argmax(axis=0)]]

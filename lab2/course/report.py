@@ -73,6 +73,7 @@ def report(notebook: Any, path: Path, author: str) -> str:
         exclude_input_prompt=True,
         exclude_output_prompt=True,
     )
+    exporter.log.setLevel("ERROR")  # it would warn that plots have no alternative text
     for number, cell in enumerate(deepcopy(notebook.cells), 1):
         attachments = cell.get("attachments", {})
         for data in (output.get("data", {}) for output in cell.get("outputs", [])):
