@@ -208,7 +208,7 @@ def mean_shift_states(
             "Lower min_bin_freq or raise the bandwidth."
         )
     seeds -= points.origin
-    windows = window_finder(points, bandwidth, seeds)
+    windows = window_finder(points, bandwidth)
     empty = windows(seeds)[0] == 0
     if empty.any():  # from four features up, a bin's corners lie outside its window
         seeds[empty] = points.x.T[nearest_row(points.x.T, seeds[empty])]

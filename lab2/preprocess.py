@@ -52,12 +52,14 @@ def smoothing(img: ArrayLike, *, size: int = 5, sigma: float = 5) -> Array:
             smooth = np.floor(smooth + 0.5)
         if image.dtype != np.uint8:  # rounding must neither leave the range nor wrap around
             low, high = block.min((1, 2), keepdims=True), block.max((1, 2), keepdims=True)
+            smooth.clip(low, high, out=smooth)
+        if image.dtype.kind in "iu" and image.itemsize == 8:  # float64 cannot hold the extremes
             with np.errstate(invalid="ignore"):
                 smooth = np.where(smooth >= high, high, np.maximum(smooth.astype(low.dtype), low))
         for plane, values in zip(target, smooth, strict=True):
             plane[strip] = values
 
-    in_parallel(fill, blur.strips(len(source)))
+    in_parallel(fill, blur.strips(len(source) * taps.itemsize // 4))
     return result
 
 

@@ -101,15 +101,14 @@ def _polish(regions: Array, cues: Cues) -> Array:
     best, labels = np.full(regions.shape, -np.inf), regions.copy()
     for r, spans in enumerate(find_objects(regions + 1)):
         box = tuple(slice(max(span.start - 12, 0), span.stop + 12) for span in spans)
-        inside, evidence = (
-            regions[box] == r,
-            colours[r][cues.colours[box]] + textons[r][cues.textons[box]] / 2,
-        )
+        inside = regions[box] == r
+        evidence = colours[r][cues.colours[box]] + textons[r][cues.textons[box]] / 2
         with np.errstate(divide="ignore"):
             score = np.log(gaussian(inside[None], 4 * unit)[0]) + gaussian(evidence[None], unit)[0]
         score.flat[np.where(inside, score, -np.inf).argmax()] = np.inf  # no region may vanish
         labels[box][score > best[box]] = r
         np.maximum(best[box], score, out=best[box])
+    # Keep each region's largest part, and hand any crumbs to their neighbours.
     parts, largest = _components(labels), np.empty(len(sizes), int)
     label_of = np.empty(parts.max() + 1, int)
     label_of[parts] = labels
@@ -145,24 +144,18 @@ def _merges(
     counts, starts = np.hstack(tables), np.cumsum([0] + [table.shape[1] for table in tables[:-1]])
     names = "colour", "texture", "grain", "gradient", "contrast", "size", "length"
     exponents, cost = np.array([[powers.get(name, 0)] for name in names]), np.full((n, n), np.inf)
-
     outline = np.sqrt(area) * borders[0].sum(axis=1)
 
     def price(a: int) -> None:
         b = borders[0, a].nonzero()[0]
         along, product = borders[:, a, b], size[a] * size[b]
-        overlap = np.add.reduceat(np.sqrt(counts[b] * counts[a]), starts, axis=1).T / np.sqrt(
-            product
-        )
-        hellinger = np.sqrt(np.abs(1 - overlap)) + 0.1  # never 0, which would hide all the rest
-        bulk, length = area * product / (size[a] + size[b]), np.sqrt(area) * along[0]
+        overlap = np.add.reduceat(np.sqrt(counts[b] * counts[a]), starts, axis=1).T
+        # Hellinger distances, kept above 0, which would hide all the other measures.
+        hellinger = np.sqrt(np.abs(1 - overlap / np.sqrt(product))) + 0.1
+        length = np.sqrt(area) * along[0]
         outline[a] = length.sum()
-        bulk *= (
-            np.minimum(
-                1, np.minimum(size[a] / outline[a], size[b] / outline[b]) * area * 2 / SLIVER
-            )
-            ** 4
-        )
+        thickness = np.minimum(size[a] / outline[a], size[b] / outline[b]) * area * 2
+        bulk = area * product / (size[a] + size[b]) * np.minimum(1, thickness / SLIVER) ** 4
         measures = np.concatenate([hellinger, along[1:] / along[0], [bulk, length]])
         cost[a, b] = cost[b, a] = (measures**exponents).prod(axis=0)
 
@@ -182,7 +175,7 @@ def _merges(
 def merge_tree(
     img: ArrayLike, *, method: str = "kmeans", use: Collection[str] = tuple(POWERS)
 ) -> MergeTree:
-    """Merge a picture's pieces all the way to one region, so that `.cut(n)` is instant.
+    """Merge a picture's pieces all the way to one region, so that any `.cut(n)` is quick.
 
     `use` names the measures in the cost. The threshold suits only all of them together.
     """
@@ -190,9 +183,8 @@ def merge_tree(
     powers = {name: POWERS[name] for name in (as_choice(n, "use", tuple(POWERS)) for n in use)}
     cues, shape = measure(image, method), image.shape[:2]
     parts = _components(cues.classes)
-    pieces = _absorb(
-        parts, cues.lab, np.bincount(parts.ravel()) * (WORKING_PIXELS / parts.size / SMALLEST_PIECE)
-    )
+    worth = np.bincount(parts.ravel()) * (WORKING_PIXELS / parts.size / SMALLEST_PIECE)
+    pieces = _absorb(parts, cues.lab, worth)
     steps = np.reshape(list(_merges(pieces, cues, powers)), (-1, 3))
     return MergeTree(shape, cues, pieces, steps[:, :2].astype(int), steps[:, 2])
 

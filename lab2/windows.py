@@ -21,10 +21,10 @@ def kd_tree(rows: Array) -> Any:
     return KDTree(rows, balanced_tree=False)
 
 
-def nearest_row(rows: Array, queries: Array, reach: int = 2) -> Array:
+def nearest_row(rows: Array, queries: Array) -> Array:
     """Return the nearest of `rows` to each of the `queries`. A tie goes to the lowest."""
     tree, found = kd_tree(rows), np.empty(len(queries), np.intp)
-    unsure = np.arange(len(queries))
+    unsure, reach = np.arange(len(queries)), 2  # look farther while even the farthest ties
     while len(unsure):
         reach, again = min(reach, len(rows)), []
         for part in blocks(len(unsure), reach, 16 * BLOCK):
@@ -42,9 +42,9 @@ def nearest_row(rows: Array, queries: Array, reach: int = 2) -> Array:
 class ListedWindows:
     """For windows that hold few points: a k-d tree lists them."""
 
-    def __init__(self, points: Points, radius: float) -> None:
+    def __init__(self, points: Points, radius: float, crowd: int) -> None:
         self.points, self.radius, self.tree = points, radius * RIM, kd_tree(points.x.T)
-        self.crowd = points.count  # points in a window, to size the batches by
+        self.crowd = crowd  # points in a typical window, to size the batches by
 
     def __call__(self, centres: Array) -> tuple[Array, Array]:
         """Return the number of points in each window, and their sum."""
@@ -80,9 +80,8 @@ class TiledWindows:
         self.middles = np.stack([np.ones(len(size)), *middle, (middle**2).sum(axis=0)], axis=1)
         # Bounds on (distance to the middle)² - radius², for a leaf to touch or to be inside.
         self.touching = ((self.radius * RIM + size) ** 2 - self.radius**2)[:, None]
-        self.inside = np.where(size < radius, (radius - size) ** 2 - self.radius**2, -np.inf)[
-            :, None
-        ]
+        room = np.where(size < radius, (radius - size) ** 2, -np.inf)
+        self.inside = (room - self.radius**2)[:, None]
 
     def __call__(self, centres: Array) -> tuple[Array, Array]:
         """Return the number of points in each window, and their sum."""
@@ -134,15 +133,14 @@ def _leaves(points: Points) -> tuple[Array, Array]:
     return points.x.take(index, axis=1, mode="wrap"), weight
 
 
-def window_finder(points: Points, radius: float, seeds: Array) -> ListedWindows | TiledWindows:
-    """Choose the quicker way to add up windows like those at `seeds`. Both are exact."""
+def window_finder(points: Points, radius: float) -> ListedWindows | TiledWindows:
+    """Choose the quicker way to add up windows of this radius. Both are exact."""
     trial = points.x[:, :: -(-points.count // 1024)].T
     probes = trial[:: -(-len(trial) // 32)]
     near = ((probes[:, None] - trial) ** 2).sum(axis=2) <= radius**2
     crowd = (near.sum(axis=1).mean() - 1) * points.count / len(trial) + 1
+    # Tiles expand |x - centre|², which loses digits when the data is far wider than a window.
     precise = np.linalg.norm(np.maximum(-points.low, points.high)) < 1000 * radius
     if precise and (crowd > 20 or points.count < 1024 or len(points.x) > 8):
         return TiledWindows(points, radius)
-    listed = ListedWindows(points, radius)
-    listed.crowd = int(crowd) + 64
-    return listed
+    return ListedWindows(points, radius, int(crowd) + 64)

@@ -132,7 +132,7 @@ class Explorer:
         try:
             self._say(action() or "")
         except Exception as error:  # Jupyter would hide it, and leave the old picture up
-            self._say(f"That did not work: {error or type(error).__name__}", error=True)
+            self._say(f"That did not work: {str(error) or type(error).__name__}", error=True)
         except KeyboardInterrupt:
             self._say("Interrupted. The picture is from before the last change.", error=True)
         finally:
