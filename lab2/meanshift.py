@@ -51,10 +51,17 @@ class Climb:
 
 
 def _climb(
-    seeds: Array, windows: Callable[[Array], tuple[Array, Array]], bandwidth: float, max_iter: int
+    centres: Array,
+    counts: Array,
+    sums: Array,
+    windows: Callable[[Array], tuple[Array, Array]],
+    bandwidth: float,
+    max_iter: int,
 ) -> Iterator[tuple[int, Array, Array]]:
-    """Move all windows uphill together. Yield how many still move, where all are, their counts."""
-    centres, (counts, sums) = seeds, windows(seeds)
+    """Move all windows uphill together, from `centres`, where they hold `counts` and `sums`.
+
+    Yield how many still move, where all are, and their counts.
+    """
     moving = np.flatnonzero(counts)
     yield len(moving), centres, counts
     for _ in range(as_count(max_iter, "max_iter", 0)):
@@ -185,7 +192,8 @@ def mean_shift_single_seed(
             counts[i], sums[i] = inside.shape[1], inside.sum(axis=1)
         return counts, sums
 
-    _, peak, count = deque(_climb(np.zeros((1, len(seed))), window, bandwidth, max_iter), 1)[0]
+    start = np.zeros((1, len(seed)))
+    _, peak, count = deque(_climb(start, *window(start), window, bandwidth, max_iter), 1)[0]
     return tuple((seed + peak[0]).tolist()), int(count[0])
 
 
@@ -209,10 +217,12 @@ def mean_shift_states(
         )
     seeds -= points.origin
     windows = window_finder(points, bandwidth)
-    empty = windows(seeds)[0] == 0
+    counts, sums = windows(seeds)
+    empty = counts == 0
     if empty.any():  # from four features up, a bin's corners lie outside its window
         seeds[empty] = points.x.T[nearest_row(points.x.T, seeds[empty])]
-    for iteration, state in enumerate(_climb(seeds, windows, bandwidth, max_iter)):
+        counts[empty], sums[empty] = windows(seeds[empty])
+    for iteration, state in enumerate(_climb(seeds, counts, sums, windows, bandwidth, max_iter)):
         yield Climb(iteration, *state, points, bandwidth)
 
 
