@@ -17,6 +17,7 @@ from .inputs import (
     as_means,
     as_number,
     check_size,
+    is_vector,
     pixel_rows,
 )
 from .nearest import TIE
@@ -86,7 +87,7 @@ def _largest(probabilities: Array) -> Array:
 def _as_stdvs(stdvs: ArrayLike, k: int, channels: int) -> Array:
     array = as_array(stdvs, "stdvs").astype(float)
     if array.shape != (k, channels):
-        if array.size not in (1, k) or array.size != max(array.shape, default=1):
+        if array.size not in (1, k) or not is_vector(array):
             raise ValueError(
                 f"stdvs must be a number, {k} numbers or a {(k, channels)} array, "
                 f"not an array of shape {array.shape}."

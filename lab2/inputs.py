@@ -93,10 +93,15 @@ def as_count(value: Any, name: str, low: float = 1, high: float = HUGE) -> int:
     return int(number)
 
 
+def is_vector(array: Array) -> bool:
+    """Whether the values lie along one axis: a number, a list, or a MATLAB row or column."""
+    return array.size == max(array.shape, default=1)
+
+
 def as_means(means: ArrayLike, channels: int, name: str = "means") -> Array:
     """Return one mean for each class as a new `(k, channels)` float array."""
     array = as_array(means, name).astype(float)
-    if channels == 1 and array.ndim <= 2 and array.size == max(array.shape, default=1):
+    if channels == 1 and array.ndim <= 2 and is_vector(array):
         array = array.reshape(-1, 1)
     if array.ndim != 2 or array.shape[1] != channels:
         wanted = "(k,)" if channels == 1 else f"(k, {channels})"

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import TINY, Array, as_array
+from .inputs import TINY, Array, as_array, is_vector
 from .points import Points
 from .work import BLOCK, blocks
 
@@ -25,7 +25,7 @@ def as_whitener(ncov: ArrayLike, k: int, channels: int) -> Array:
             unit = cov / np.sqrt(variances[:, :, None] * variances[:, None, :])
             if np.allclose(unit, unit.swapaxes(1, 2)) and np.linalg.eigvalsh(unit).min() > 1e-12:
                 return np.linalg.inv(np.linalg.cholesky(cov))
-    elif cov.size not in (1, k) or cov.size != max(cov.shape, default=1):
+    elif cov.size not in (1, k) or not is_vector(cov):
         raise ValueError(
             f"ncov must be a number, {k} numbers, a {square} matrix or {k} such matrices, "
             f"not an array of shape {cov.shape}."

@@ -58,6 +58,11 @@ def adding(panel: Panel, marks: Callable[[Axes], object]) -> Panel:
     return replace(panel, marks=lambda ax: (panel.marks and panel.marks(ax), marks(ax)))
 
 
+def crosses(ax: Axes, x: ArrayLike, y: ArrayLike) -> None:
+    """Mark centres or peaks."""
+    ax.plot(x, y, "X", ms=9, mfc="black", mec="white")
+
+
 def picture(img: ArrayLike, title: str = "Picture") -> Panel:
     """Show an RGB or grey image. Floats may span 0 to 1, or 0 to 255 as MATLAB's do."""
     image = as_image(img)
@@ -158,7 +163,7 @@ def scatter(
             x, y = (xy if j is None else xy[label == j]).T
             ax.plot(x, y, "o", ms=size, mew=0, color=GREY if j is None else class_color(j))
         if centers is not None:
-            ax.plot(*np.asarray(centers).T[:2], "X", ms=9, mfc="black", mec="white")
+            crosses(ax, *np.asarray(centers).T[:2])
 
     return Panel(title, frame, None, marks)
 

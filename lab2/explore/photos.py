@@ -35,12 +35,8 @@ def feature_space(
     if space == "grey":
         panel = plots.histogram(rows[:, 0], labels, "Feature space: a histogram")
         at = np.empty(0) if centers is None else centers[:, 0]
-        return plots.adding(
-            panel,
-            lambda ax: ax.plot(
-                at, at * 0 + panel.frame.ylim[1] / 25, "X", ms=9, mfc="black", mec="white"
-            ),
-        )
+        height = np.full(len(at), panel.frame.ylim[1] / 25)
+        return plots.adding(panel, lambda ax: plots.crosses(ax, at, height))
     (xlabel, xlim), (ylabel, ylim), pair = channels[0], channels[-1], [0, len(channels) - 1]
     title = f"Feature space: {'both' if rows.shape[1] == 2 else f'2 of {rows.shape[1]}'} axes"
     centers = None if centers is None else centers[:, pair]

@@ -111,7 +111,7 @@ def one_window(
         ax.plot(*data[inside].T, "o", ms=3.5, mew=0, color=plots.class_color(1))
         ax.add_artist(Circle(tuple(path[now]), bandwidth, fill=False, lw=1.5))
         _trails(ax, path[: now + 1, None])
-        ax.plot(*path[now], "X", ms=9, mfc="black", mec="white")
+        plots.crosses(ax, *path[now])
 
     counts = {"": [count for _, count in steps]}
     return Scene(
