@@ -3,7 +3,7 @@
     python benchmarks/sliders.py
 
 It needs Chromium. Each press goes to a value not yet seen, so no cached run answers for k, λ
-or the bandwidth.
+or the bandwidth. Only ICM's and Bayes' starting means are ready, as they are for users.
 """
 
 import sys
