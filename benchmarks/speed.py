@@ -6,7 +6,6 @@ Pictures come from FOLDER, or else from data/. Run it on a quiet machine.
 """
 
 import argparse
-import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -24,13 +23,12 @@ from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
 
 import lab2
+from lab2.course.courses import worked
 from lab2.inputs import Array, pixel_rows
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import reference
 
 Job = Callable[[], Any]
 SMALL, MEDIUM, LARGE, HUGE = (300, 225), (800, 600), (1632, 1224), (4000, 3000)
+PLAIN = worked("ece4580")
 RNG = np.random.default_rng(0)
 
 
@@ -172,12 +170,12 @@ def plain_race(name: str, ours: Callable[..., Any], plain: Callable[..., Any], *
 
 def icm(pictures: list[Array]) -> Iterator[float]:
     for name, X, means in relaxation_cases(pictures):
-        yield plain_race(name, lab2.segICM, reference.icm, X, -1, 200, means)
+        yield plain_race(name, lab2.segICM, PLAIN.segICM, X, -1, 200, means)
 
 
 def bayes(pictures: list[Array]) -> Iterator[float]:
     for name, X, means in relaxation_cases(pictures):
-        yield plain_race(name, lab2.segBayes, reference.bayes, X, 20, means)
+        yield plain_race(name, lab2.segBayes, PLAIN.segBayes, X, 20, means)
 
 
 def preprocess(pictures: list[Array]) -> Iterator[float]:
@@ -225,20 +223,20 @@ def width(pictures: list[Array]) -> Iterator[float]:
     labels, means = lab2.k_means_segmentation(photo, 4)
     ncov = np.array([np.cov(pixels[labels == j].T) + np.eye(3) for j in range(4)])
     yield plain_race(
-        "segKmeans, covariances", lab2.segKmeans, reference.kmeans, photo, -1, means, ncov
+        "segKmeans, covariances", lab2.segKmeans, PLAIN.segKmeans, photo, -1, means, ncov
     )
-    yield plain_race("segICM, covariances", lab2.segICM, reference.icm, photo, -1, 2, means, ncov)
+    yield plain_race("segICM, covariances", lab2.segICM, PLAIN.segICM, photo, -1, 2, means, ncov)
     static = noise.reshape(photo.shape)
     yield plain_race(
         "segICM, noise",
         lab2.segICM,
-        reference.icm,
+        PLAIN.segICM,
         static,
         -1,
         2000,
         lab2.k_means_clustering(noise, 4)[1],
     )
-    yield plain_race("segBayes, noise", lab2.segBayes, reference.bayes, static, 20, noise[:4], 50)
+    yield plain_race("segBayes, noise", lab2.segBayes, PLAIN.segBayes, static, 20, noise[:4], 50)
     seeds, theirs = (
         partial(lab2.get_bin_seeds, pixels, 12),
         partial(cluster.get_bin_seeds, pixels, 12),

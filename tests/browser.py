@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from jupyter_server.serverapp import list_running_servers
 from playwright.sync_api import sync_playwright
 
@@ -15,6 +16,21 @@ from playwright.sync_api import sync_playwright
 def find_chromium():
     names = os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"
     return next(filter(None, map(shutil.which, names)), None)
+
+
+needs_chromium = pytest.mark.skipif(
+    not find_chromium() and not os.environ.get("CI"),
+    reason="no Chromium or Chrome on PATH; set CHROMIUM to the browser's program to run this",
+)
+
+
+@contextmanager
+def chromium_page():
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=find_chromium())
+        page = chromium.new_page(viewport={"width": 1440, "height": 1000})
+        page.set_default_timeout(90_000)
+        yield page
 
 
 @contextmanager
@@ -25,6 +41,7 @@ def jupyterlab(folder: Path):
     }
     command = [
         sys.executable,
+        "-P",
         "-m",
         "lab2",
         "open",
@@ -43,10 +60,7 @@ def jupyterlab(folder: Path):
             ).read_text()
             time.sleep(0.2)
         info = next(list_running_servers(private["JUPYTER_RUNTIME_DIR"]))
-        with sync_playwright() as playwright:
-            chromium = playwright.chromium.launch(executable_path=find_chromium())
-            page = chromium.new_page(viewport={"width": 1440, "height": 1000})
-            page.set_default_timeout(90_000)
+        with chromium_page() as page:
             yield page, info
     finally:
         server.terminate()

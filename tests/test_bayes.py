@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-import reference
 from numpy.testing import assert_allclose, assert_array_equal
+from worked import ece4580
 
 import lab2
 from lab2 import bayes_states, segBayes
@@ -27,10 +27,11 @@ def test_matches_the_plain_form(photo, options, stdvs):
     for image, means in (grey, [40.2, 110, 180.4]), (photo[::3, ::3], colours):
         ours, plain = (
             segBayes(image, 6, means, stdvs, **options),
-            reference.bayes(image, 6, means, stdvs, **options),
+            ece4580.segBayes(image, 6, means, stdvs, **options),
         )
         assert_array_equal(ours[0], plain[0])
-        assert_allclose(ours.stdvs.ravel(), plain[2].ravel())
+        assert_allclose(ours.stdvs, plain.stdvs)
+        assert ours.energy == pytest.approx(plain.energy)
 
 
 def test_fixed_passes_and_convergence():

@@ -1,17 +1,13 @@
-import os
+import time
 
 import nbformat
-import pytest
-from browser import find_chromium, jupyterlab, run_notebook, slider
+from browser import jupyterlab, needs_chromium, run_notebook, slider
 from playwright.sync_api import expect
 
 from lab2.course.cli import main
 
 
-@pytest.mark.skipif(
-    not find_chromium() and not os.environ.get("CI"),
-    reason="no Chromium or Chrome on PATH; set CHROMIUM to the browser's program to run this",
-)
+@needs_chromium
 def test_the_picture_follows_the_slider_and_is_saved(tmp_path):
     main(["new", str(tmp_path)])
     path = "notebooks/00_start.ipynb"
@@ -33,3 +29,30 @@ def test_the_picture_follows_the_slider_and_is_saved(tmp_path):
     sliders, still, call = nbformat.read(tmp_path / path, 4).cells[1].outputs
     assert list(sliders.data) == ["text/plain"]
     assert "image/jpeg" in still.data and "lam=1.25" in call.data["text/plain"]
+
+
+@needs_chromium
+def test_typing_in_lab2_py_is_saved_and_reaches_the_running_kernel(tmp_path):
+    main(["assign", "cs4243", str(tmp_path)])
+    with jupyterlab(tmp_path) as (page, info):
+        run_notebook(page, info, "lab2.ipynb")
+        saved(tmp_path / "lab2.ipynb", "mean_shift_segmentation is not written yet")
+        page.evaluate("jupyterapp.commands.execute('docmanager:open', {path: 'lab2.py'}).then(0)")
+        page.locator(".jp-FileEditor .cm-content").click()
+        page.keyboard.press("Control+End")
+        page.keyboard.insert_text("\ndef smoothing(img):\n    print(6 * 7, 'mine')\n    return img")
+        saved(tmp_path / "lab2.py", "'mine'")
+        page.get_by_role("tab", name="lab2.ipynb").click()
+        page.evaluate(
+            "jupyterapp.shell.currentWidget.content.activeCellIndex = 8;"
+            "jupyterapp.commands.execute('notebook:run-cell')"
+        )
+        saved(tmp_path / "lab2.ipynb", "42 mine")
+
+
+def saved(path, text):
+    """Wait for JupyterLab to save by itself, well before its own two minutes are up."""
+    deadline = time.monotonic() + 60
+    while not path.exists() or text not in path.read_text("utf-8"):
+        assert time.monotonic() < deadline, f"{text} was not saved in {path.name}"
+        time.sleep(0.2)

@@ -65,7 +65,8 @@ def test_feedback_in_a_notebook(capsys):
     assert "ZeroDivisionError" in details[2]
 
 
-def test_ours_earns_full_marks(capsys):
+def test_ours_earns_full_marks(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert main(["check"]) == 0
     out = capsys.readouterr().out
     assert "CS4243: 100 / 100" in out and "ECE4580: 110 / 110" in out

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-import reference
 from numpy.testing import assert_allclose, assert_array_equal
+from worked import ece4580
 
 import lab2
 from lab2 import segICM
@@ -27,13 +27,14 @@ def test_matches_the_plain_form(passes, lam):
     image = lab2.noisy_scene("lines", noise=30)[0][:149]
     ours, plain = (
         segICM(image, passes, lam, [60, 120, 200]),
-        reference.icm(image, passes, lam, [60, 120, 200]),
+        ece4580.segICM(image, passes, lam, [60, 120, 200]),
     )
     assert_array_equal(ours[0], plain[0])
-    assert_allclose(ours[2], plain[1].ravel())
+    assert_allclose(ours[2], plain[2])
+    assert (ours.iterations, ours.converged) == (plain.iterations, plain.converged)
 
 
 @pytest.mark.parametrize("k", [255, 256, 300])
 def test_many_classes(k, rng):
     image, means = rng.random((30, 31)) * k, np.arange(k)
-    assert_array_equal(segICM(image, 3, 900, means)[0], reference.icm(image, 3, 900, means)[0])
+    assert_array_equal(segICM(image, 3, 900, means)[0], ece4580.segICM(image, 3, 900, means)[0])

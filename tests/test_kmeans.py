@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
+from worked import ece4580
 
 import lab2
 from lab2 import k_means_clustering, segKmeans
@@ -92,13 +92,13 @@ TILTED = np.array([[9, 3, 1], [3, 4, 1], [1, 1, 2]])
 )
 def test_covariances_match_the_plain_form(small, ncov):
     start = [[30, 10, 5], [170, 60, 30], [230, 200, 170]]
-    for ours, (labels, means), lam in [
-        (segKmeans(small, -1, start, ncov), reference.kmeans(small, -1, start, ncov), 0),
-        (lab2.segICM(small, -1, 40, start, ncov), reference.icm(small, -1, 40, start, ncov), 40),
+    for ours, plain in [
+        (segKmeans(small, -1, start, ncov), ece4580.segKmeans(small, -1, start, ncov)),
+        (lab2.segICM(small, -1, 40, start, ncov), ece4580.segICM(small, -1, 40, start, ncov)),
     ]:
-        assert_array_equal(ours[0], labels)
-        assert_allclose(ours[1], means[labels])
-        assert ours.energy == pytest.approx(reference.icm_energy(small, labels, means, lam, ncov))
+        assert_array_equal(ours[0], plain[0])
+        assert_allclose(ours[1], plain[1])
+        assert (ours.iterations, ours.energy) == pytest.approx((plain.iterations, plain.energy))
 
 
 def test_the_cap_warns(monkeypatch):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import MeanShift
 from sklearn.neighbors import NearestNeighbors
+from worked import cs4243
 
 import lab2
 from lab2 import get_bin_seeds, mean_shift_clustering, mean_shift_single_seed
@@ -29,7 +29,7 @@ def test_one_window_matches_the_plain_form(small):
     data = small.reshape(-1, 3)
     for seed in data[::400].astype(float):
         peak, count = mean_shift_single_seed(seed, data, 20, 300)
-        expected = reference.climb(seed, data, 20)
+        expected = cs4243.mean_shift_single_seed(seed, data, 20, 300)
         assert peak == pytest.approx(expected[0]) and count == expected[1]
 
 
@@ -47,7 +47,7 @@ def test_one_window_matches_the_plain_form(small):
 def test_matches_the_plain_form(photo, space, position, bandwidth):
     features = lab2.pixel_features(photo[::6, ::6], space, position=position)
     labels, centers = lab2.mean_shift_segmentation(features, bandwidth)
-    expected = reference.mean_shift(features.reshape(len(labels), -1), bandwidth)
+    expected = cs4243.mean_shift_segmentation(features, bandwidth)
     assert_allclose(centers, expected[1], atol=1e-8)
     assert_array_equal(labels, expected[0])
 
@@ -55,7 +55,9 @@ def test_matches_the_plain_form(photo, space, position, bandwidth):
 def test_many_features_and_a_far_outlier(rng):
     blobs = np.repeat(rng.normal(0, 5, (3, 32)), 40, axis=0) + rng.normal(0, 0.3, (120, 32))
     for data in blobs, np.r_[blobs, np.full((1, 32), 1e9)]:
-        assert_array_equal(mean_shift_clustering(data, 4)[0], reference.mean_shift(data, 4)[0])
+        assert_array_equal(
+            mean_shift_clustering(data, 4)[0], cs4243.mean_shift_clustering(data, 4)[0]
+        )
 
 
 def test_scikit_learns_modes(small):

@@ -8,11 +8,13 @@ import sys
 import nbformat
 import pytest
 
-from lab2.course.bundle import PACKAGE
+import lab2
 from lab2.samples import bundled
 
+NOTEBOOKS = sorted(p for p in bundled("notebooks").rglob("*.ipynb") if "checkpoint" not in p.name)
 
-@pytest.mark.parametrize("path", sorted(bundled("notebooks").glob("*.ipynb")), ids=lambda p: p.stem)
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda p: p.stem)
 def test_saved_with_pictures_and_checked_numbers(path):
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert all(cell.execution_count for cell in cells)
@@ -31,7 +33,7 @@ def test_saved_with_pictures_and_checked_numbers(path):
     ],
 )
 def test_nbval_catches_a_planted_fault(tmp_path, notebook, file, right, wrong):
-    shutil.copytree(PACKAGE, tmp_path / "lab2")
+    shutil.copytree(lab2.__path__[0], tmp_path / "lab2")
     shutil.copytree(bundled("data"), tmp_path / "data")
     shutil.copy(bundled("notebooks") / f"{notebook}.ipynb", tmp_path)
     source = (tmp_path / "lab2" / file).read_text("utf-8")

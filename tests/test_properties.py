@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-import reference
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from worked import cs4243, ece4580
 
 import lab2
 from lab2.points import distinct
@@ -38,12 +38,12 @@ def test_energy_never_rises(case, lam):
 @given(cases(), lams)
 def test_plain_forms_agree(case, lam):
     image, means = case
-    plain = reference.kmeans(image, -1, means)[0]
+    plain = ece4580.segKmeans(image, -1, means)[0]
     assert_array_equal(lab2.segKmeans(image, -1, means)[0], plain)
     assert_array_equal(lab2.segICM(image, 0, lam, means)[0], plain)
     assert_array_equal(lab2.segICM(image, -1, 0, means)[0], plain)
     assert_array_equal(
-        lab2.segICM(image, -1, lam, means)[0], reference.icm(image, -1, lam, means)[0]
+        lab2.segICM(image, -1, lam, means)[0], ece4580.segICM(image, -1, lam, means)[0]
     )
 
 
@@ -55,9 +55,7 @@ def test_every_label_is_the_nearest_centre(case, max_iter):
         lab2.k_means_clustering(data, k, max_iter=max_iter),
         lab2.mean_shift_clustering(data, max(1, data.max() // 5), max_iter=max_iter),
     ):
-        assert_array_equal(
-            labels, reference.ties(((data - centers[:, None]) ** 2).sum(2)).argmax(0)
-        )
+        assert_array_equal(labels, cs4243.nearest(data, centers))
 
 
 def all_labels(image, means, shift=0, scale=1):

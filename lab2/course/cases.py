@@ -12,20 +12,6 @@ import numpy as np
 
 from ..inputs import Array
 
-COURSES: dict[str, dict[str, float]] = {
-    "cs4243": {
-        "smoothing": 3,
-        "RGBtoLab": 2,
-        "k_means_clustering": 30,
-        "get_bin_seeds": 15,
-        "mean_shift_single_seed": 15,
-        "mean_shift_clustering": 20,
-        "k_means_segmentation": 7.5,
-        "mean_shift_segmentation": 7.5,
-    },
-    "ece4580": {"segKmeans": 25, "segICM": 35, "segBayes": 50},
-}
-
 
 @dataclass(frozen=True)
 class Case:

@@ -1,74 +1,63 @@
-"""The `lab2` command."""
+"""The `lab2` command. Each command imports what it needs, as Jupyter's libraries load slowly."""
 
 import argparse
-import os
 import sys
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from ..inputs import as_number
-from ..samples import bundled
-from .bundle import bundle
-from .cases import COURSES
+from .courses import COURSES, worked_file
 from .marking import SECONDS, mark
-
-
-def _new(folder: Path) -> None:
-    copied = kept = 0
-    for name in "notebooks", "data":
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        for source in filter(Path.is_file, bundled(name).iterdir()):
-            try:
-                with open(folder / name / source.name, "xb") as file:
-                    file.write(source.read_bytes())
-                copied += 1
-            except FileExistsError:
-                kept += 1
-    print(f"Copied {copied} files to {folder}, and left {kept} that were already there.")
-
-
-def _open(folder: Path, options: list[str]) -> None:
-    from jupyterlab.labapp import LabApp
-
-    if not folder.is_dir():
-        raise NotADirectoryError(f"There is no folder {folder}. Make it with: lab2 new {folder}")
-    settings = [f"--ServerApp.root_dir={folder.resolve()}", "--ip=127.0.0.1"]
-    # Uploads travel as one message, and by default Jupyter drops those above 10 MB unannounced.
-    settings.append(f"--ServerApp.tornado_settings={{'websocket_max_message_size': {2**29}}}")
-    settings.append("--ContentsManager.pre_save_hook=lab2.course.running.drop_widgets")
-    if (folder / "notebooks" / "00_start.ipynb").exists():
-        settings.append("--LabApp.default_url=/lab/tree/notebooks/00_start.ipynb")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in a container
-        settings.append("--allow-root")
-    LabApp.launch_instance([*settings, *options])
+from .workbook import new, open_lab
 
 
 def _check(file: Path | None, seconds: float) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        if file is None:
-            file = Path(folder, "lab2.py")
-            file.write_text(bundle(), "utf-8")
-        full, marks = mark(file, seconds=as_number(seconds, "--timeout", 0.1, 3600))
-    print(marks)
-    return full
+    """Mark the file given, or the lab2.py here, or else those that `handin` would take."""
+    seconds = as_number(seconds, "--timeout", 0.1, 3600)
+    if file or Path("lab2.py").is_file():
+        full, marks = mark(file or Path("lab2.py"), seconds=seconds)
+        print(marks)
+        return full
+    from .finding import find_write_up, solution_for
+
+    fulls = []
+    for course in COURSES:
+        file = solution_for(course, find_write_up(course) or worked_file(course))
+        full, marks = mark(file, [course], seconds)
+        print(f"{file}\n{marks}")
+        fulls.append(full)
+    return all(fulls)
+
+
+def _refresh(paths: list[Path], timeout: int) -> None:
+    from .running import refresh
+
+    folders = [Path("notebooks", course) for course in ("", *COURSES)]
+    if not (paths := paths or [path for f in folders for path in sorted(f.glob("*.ipynb"))]):
+        raise FileNotFoundError("There are no notebooks in notebooks/. Name them.")
+    for path in paths:
+        refresh(path, timeout)
+        print(f"Refreshed {path}", flush=True)
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lab2", description="The image segmentation workbook.")
     commands = parser.add_subparsers(dest="command", required=True)
-    new = commands.add_parser("new", help="copy the notebooks and data to a folder")
-    new.add_argument("folder", type=Path)
+    copy = commands.add_parser("new", help="copy the notebooks and data to a folder")
+    copy.add_argument("folder", type=Path)
     lab = commands.add_parser("open", help="start JupyterLab; other options go to Jupyter")
     lab.add_argument("folder", type=Path, nargs="?", default=Path())
+    assign = commands.add_parser("assign", help="write a course's starter file and write-up")
+    assign.add_argument("course", type=str.lower, choices=COURSES)
+    assign.add_argument("folder", type=Path)
     check = commands.add_parser("check", help="mark a lab2.py, which executes it")
-    check.add_argument("file", type=Path, nargs="?", help="by default, the one that handin makes")
+    check.add_argument("file", type=Path, nargs="?", help="by default, the one here, or handin's")
     check.add_argument("--timeout", type=float, default=SECONDS, help="seconds for each function")
-    handin = commands.add_parser("handin", help="build and check a course's zip")
+    handin = commands.add_parser("handin", help="zip your lab2.py and write-up")
     handin.add_argument("course", type=str.lower, choices=COURSES)
     handin.add_argument("names", nargs="+", help="student numbers, or your name")
     handin.add_argument("--out", type=Path, default=Path(), help="the folder to write the zip to")
-    handin.add_argument("--notebook", type=Path, help="by default, found here or in notebooks/")
+    handin.add_argument("--notebook", type=Path, help="by default, found in or below this folder")
     refresh = commands.add_parser("refresh", help="run notebooks again and save their outputs")
     refresh.add_argument("notebooks", type=Path, nargs="*", help="by default, all in notebooks/")
     for command in handin, refresh:
@@ -85,24 +74,21 @@ def main(arguments: list[str] | None = None) -> int:
         args = _parser().parse_args(arguments)
     try:
         if args.command == "new":
-            _new(args.folder)
+            print(new(args.folder))
         elif args.command == "open":
-            _open(args.folder, options)
+            open_lab(args.folder, options)
+        elif args.command == "assign":
+            from .assign import assign
+
+            print(assign(args.course, args.folder))
         elif args.command == "check":
             return 0 if _check(args.file, args.timeout) else 1
         elif args.command == "handin":
-            from .handin import hand_in  # here, as Jupyter's libraries are slow to import
+            from .handin import hand_in
 
-            print("Running the notebook, then checking the zip.", flush=True)
             print(hand_in(args.course, args.names, args.out, args.notebook, args.timeout))
         else:
-            from .running import refresh
-
-            if not (paths := args.notebooks or sorted(Path("notebooks").glob("*.ipynb"))):
-                raise FileNotFoundError("There are no notebooks in notebooks/. Name them.")
-            for path in paths:
-                refresh(path, args.timeout)
-                print(f"Refreshed {path}", flush=True)
+            _refresh(args.notebooks, args.timeout)
     except (ValueError, OSError, SyntaxError, KeyboardInterrupt) as error:
         print(f"lab2 {args.command} FAILED: {str(error) or 'interrupted'}", file=sys.stderr)
         return 1

@@ -1,20 +1,23 @@
-"""Build the zip that a course wants, prove that it works, and only then put it in place."""
+"""Zip a student's `lab2.py` with a fresh run of their write-up, and say exactly what went in."""
 
+import os
 import re
 import shutil
 import tempfile
+import time
 import zipfile
 from itertools import count
 from pathlib import Path
 
 import nbformat
 
-from .bundle import bundle
+from .courses import WRITE_UPS
+from .finding import check_cells, check_other_files, find_write_up, solution_for
 from .marking import mark
 from .report import report
-from .running import execute, read_notebook
-
-WRITE_UPS = {"cs4243": "lab2.ipynb", "ece4580": "hw12.ipynb"}
+from .rerun import rerun
+from .running import NESTED
+from .stamps import is_worked, read_write_up, remarks
 
 
 def _zip_name(names: list[str]) -> str:
@@ -27,60 +30,73 @@ def _zip_name(names: list[str]) -> str:
     return "_".join(names) + ".zip"
 
 
-def _find(name: str) -> Path:
-    for path in Path(name), Path("notebooks", name):
-        if path.is_file():
-            return path
-    raise FileNotFoundError(f"There is no {name} here or in notebooks/. Name it with --notebook.")
-
-
-def _verify(archive: Path, course: str, folder: Path) -> None:
-    """Unpack the zip elsewhere, as a grader would, and check what comes out."""
-    with zipfile.ZipFile(archive) as packed:
-        packed.extractall(folder)
-    for number, cell in enumerate(read_notebook(folder / WRITE_UPS[course]).cells, 1):
-        unrun = cell.cell_type == "code" and cell.source.strip() and not cell.execution_count
-        if unrun or any(output.output_type == "error" for output in cell.get("outputs", [])):
-            raise ValueError(f"Cell {number} did not run cleanly.\n\n{cell.source}")
-    full, marks = mark(folder / "lab2.py", [course])
-    if not full:
-        raise ValueError(f"The generated lab2.py does not pass `lab2 check`.\n{marks}")
-
-
 def hand_in(course: str, names: list[str], out: Path, path: Path | None, timeout: int) -> str:
-    """Write the course's zip into `out`, and return a line that says so."""
-    target, path = out / _zip_name(names), path or _find(WRITE_UPS[course])
-    if path.with_name("lab2.py").exists():
-        raise ValueError(
-            f"The notebook imports {path.with_name('lab2.py')}, but the zip would hold a lab2.py "
-            "made from the package. Move that file away, or zip it with the notebook yourself."
+    """Write the course's zip into `out`, and return an account of it."""
+    if NESTED in os.environ:
+        return "(lab2 handin does nothing while lab2 itself is running this notebook.)"
+    target, name = (out / _zip_name(names)).resolve(), WRITE_UPS[course]
+    if not (path := path or find_write_up(course)):
+        raise FileNotFoundError(
+            f"There is no {name} in or below this folder. Name it with --notebook, "
+            f"or start the assignment with: lab2 assign {course} DIR"
         )
-    notebook = read_notebook(path)
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    files = {"lab2.py": bundle([course], re.findall(r"\w+", code))}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        module, archive = Path(scratch, "lab2.py"), Path(scratch, "draft.zip")
-        module.write_text(files["lab2.py"], "utf-8")
-        execute(notebook, path, timeout, module)
-        files[WRITE_UPS[course]] = nbformat.writes(notebook)
-        if course == "ece4580":
-            files["report.html"] = report(notebook, path, " ".join(names))
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
-            for name, text in files.items():
-                Path(scratch, name).write_text(text, "utf-8")
-                packed.write(Path(scratch, name), name)
-        _verify(archive, course, Path(scratch, "unpacked"))
-        return f"Wrote {target}, with {', '.join(files)}.{_put_in_place(archive, target)}"
+    solution, notebook = solution_for(course, path), read_write_up(course, path)
+    check_cells(course, notebook, path)
+    check_other_files(course, path)
+    code, text, notes = solution.read_bytes(), _text(course, path), list(remarks(notebook))
+    origins = {"lab2.py": _whose(course, solution, path), name: f"a fresh run of {_saved(path)}"}
+
+    print(f"Running {path} against {solution}.", flush=True)
+    modules = rerun(course, notebook, path, solution, timeout)
+    files = {"lab2.py": code, name: nbformat.writes(notebook).encode()}
+    if course == "ece4580":
+        files["report.html"] = report(notebook, path, " ".join(names)).encode()
+        origins["report.html"] = "that run, to read or print in a browser"
+    for module in modules:
+        files[module] = (path.parent / module).read_bytes()
+        origins[module] = f"imported by that run: {_saved(path.parent / module)}"
+    marks = mark(solution, [course])[1]
+    if (solution.read_bytes(), _text(course, path)) != (code, text):
+        raise ValueError(f"{path} or its lab2.py was edited while it ran. Hand in again.")
+
+    remark = _write_zip(files, target)
+    lines = [marks, "", f"Wrote {target}{remark}"]
+    lines += [f"  {file:<13}{origin}" for file, origin in origins.items()]
+    return "\n".join(
+        lines + ["", "Before you submit it:"] * bool(notes) + [f"  {n}" for n in notes]
+    )
 
 
-def _put_in_place(archive: Path, target: Path) -> str:
-    """Move the zip in with one rename, after keeping a copy of any earlier one."""
+def _text(course: str, path: Path) -> list[str]:
+    return [cell.source for cell in read_write_up(course, path).cells if cell.source.strip()]
+
+
+def _whose(course: str, solution: Path, write_up: Path) -> str:
+    if solution != write_up.with_name("lab2.py"):
+        return f"the WORKED SOLUTION, not your code, as there is no lab2.py beside {write_up}"
+    whose = "the WORKED SOLUTION, not your code" if is_worked(course, solution) else "your code"
+    return f"{whose}: {_saved(solution)}"
+
+
+def _saved(path: Path) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(path.stat().st_mtime))
+    return f"{path.resolve()}, last saved {when}"
+
+
+def _write_zip(files: dict[str, bytes], target: Path) -> str:
+    """Move a finished zip in with one rename, after keeping a copy of any earlier one."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as beside:
-        draft, remark = Path(shutil.copy(archive, beside)), ""
+        draft, remark = Path(beside, target.name), ""
+        with zipfile.ZipFile(draft, "w") as packed:
+            for name, content in files.items():
+                entry = zipfile.ZipInfo(name, time.localtime()[:6])
+                entry.external_attr = 0o100644 << 16  # a plain file that anyone may read
+                packed.writestr(entry, content, zipfile.ZIP_DEFLATED)
         if target.exists():
             spares = (target.with_name(f"{target.name}.old{n}") for n in count(1))
-            spare = shutil.copy2(target, next(path for path in spares if not path.exists()))
-            remark = f" The earlier zip is now {spare}."
+            spare = next(path for path in spares if not path.exists())
+            shutil.copy2(target, spare)
+            remark = f" (the earlier zip is now {spare.name})"
         draft.replace(target)
     return remark

@@ -14,8 +14,8 @@ from importlib import import_module
 from pathlib import Path
 from textwrap import indent
 
-from .cases import COURSES
 from .checking import first_failure
+from .courses import COURSES
 
 SECONDS = 15.0  # for each function's cases; the import gets as long again
 

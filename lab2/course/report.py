@@ -1,98 +1,98 @@
 """Turn an executed notebook into one HTML file that needs no network."""
 
-import re
+import mimetypes
 from base64 import b64encode
-from copy import deepcopy
 from html import escape
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
-import ziamath
+from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat.v4 import new_notebook
 from pygments.formatters import HtmlFormatter
+
+from .markdown import to_html
 
 STYLE = """
 body {font: 16px/1.5 Georgia, serif; max-width: 52em; margin: 2em auto; padding: 0 1em}
-img {max-width: 100%; height: auto}
+img, mjx-container > svg {max-width: 100%}
+img:not([height]), .output img {height: auto}
 pre {font-size: 12px; line-height: 1.35; white-space: pre-wrap; overflow-wrap: anywhere}
 .input pre {background: #f5f5f5; padding: 0.6em}
-.formula {display: block; margin: 1em auto}
 table {border-collapse: collapse} td, th {border: 1px solid #bbb; padding: 0.2em 0.6em}
-.anchor-link {display: none}
+blockquote {border-left: 4px solid #ddd; margin-left: 0; padding-left: 1em}
 @page {margin: 18mm}
 @media print {
   body {margin: 0; max-width: none; font-size: 11pt}
-  img, pre, table {break-inside: avoid} h1, h2, h3 {break-after: avoid}
+  pre {font-size: 7.8pt}
+  img {max-height: 23cm; object-fit: contain}
+  img, tr, mjx-container {break-inside: avoid} h1, h2, h3 {break-after: avoid}
 }
 """
+# JupyterLab's own settings. The menu would fetch more of MathJax from the web.
+MATHJAX = r"""
+MathJax = {
+  tex: {inlineMath: [["$", "$"], ["\\(", "\\)"]], processEscapes: true},
+  options: {enableMenu: false}
+};
+"""
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
-class _OfflineMath(IPythonRenderer):
-    """Draws equations now, as SVG, where nbconvert would leave them to a script on the web."""
+def _picture(address: str, cell: Any, folder: Path) -> str:
+    """Return an attached or linked picture as a data address."""
+    if address.startswith("attachment:"):
+        attached = {unquote(name): data for name, data in cell.get("attachments", {}).items()}
+        for kind, data in attached.get(unquote(address.removeprefix("attachment:")), {}).items():
+            return f"data:{kind};base64,{data}"
+    else:
+        link = urlsplit(address)
+        file, kind = folder / unquote(link.path), mimetypes.guess_type(link.path)[0] or ""
+        if not link.netloc and kind.startswith("image/") and file.is_file():
+            return f"data:{kind};base64,{b64encode(file.read_bytes()).decode()}"
+    raise ValueError(f"{unquote(address)} is missing or on the web. Save it beside the notebook.")
 
-    def _drawn(self, tex: str, inline: bool) -> str:
-        try:
-            math = ziamath.Latex(
-                tex.replace(r"\operatorname*", r"\operatorname"), size=16, inline=inline
-            )
-            svg = b64encode(math.svg().encode()).decode()
-        except Exception as error:
-            raise ValueError(f"the equation {tex.strip()} cannot be drawn ({error!r})") from None
-        look = (
-            f'style="vertical-align: {math.getyofst() - 1:.1f}px"' if inline else 'class="formula"'
+
+def _section(cell: Any, folder: Path, exporter: HTMLExporter) -> str:
+    """Return one cell's HTML, with its tags closed and its pictures inside."""
+    if cell.cell_type == "code":
+        html = exporter.from_notebook_node(new_notebook(cells=[cell]))[0] if cell.source else ""
+    else:
+        html = (
+            to_html(cell.source) if cell.cell_type == "markdown" else f"<pre>{escape(cell.source)}"
         )
-        return f'<img {look} alt="{escape(tex)}" src="data:image/svg+xml;base64,{svg}">'
-
-    def inline_math(self, body: str) -> str:
-        return self._drawn(body, True)
-
-    def block_math(self, body: str) -> str:
-        return self._drawn(body, False)
-
-    def latex_environment(self, name: str, body: str) -> str:
-        return self._drawn(
-            body if name.startswith("equation") else rf"\begin{{{name}}}{body}\end{{{name}}}", False
-        )
+    section = BeautifulSoup(html, "html.parser")
+    for unwanted in section(["script", "style"] if cell.cell_type == "markdown" else "script"):
+        unwanted.decompose()
+    for picture in section("img", src=True):
+        if not (address := str(picture["src"])).startswith("data:"):
+            picture["src"] = _picture(address, cell, folder)
+    return f"<section>{section}</section>"
 
 
 def report(notebook: Any, path: Path, author: str) -> str:
     """Return the HTML. Pictures that the text links to, from the folder of `path`, go inside."""
-    sections = []
-    attachments: dict[str, Any] = {}
-
-    def markdown(source: str) -> str:
-        renderer = _OfflineMath(
-            escape=False, embed_images=True, path=str(path.parent), attachments=attachments
-        )
-        return str(MarkdownWithMath(renderer=renderer).render(source))
-
     exporter = HTMLExporter(
         template_name="basic",
-        filters={"markdown2html": markdown},
+        filters={"markdown2html": to_html},
         exclude_input_prompt=True,
         exclude_output_prompt=True,
     )
     exporter.log.setLevel("ERROR")  # it would warn that plots have no alternative text
-    for number, cell in enumerate(deepcopy(notebook.cells), 1):
-        attachments = cell.get("attachments", {})
-        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
-            if "text/latex" in data:
-                data["text/markdown"] = data.pop("text/latex")
+    sections = []
+    for cell in notebook.cells:
         try:
-            html = exporter.from_notebook_node(type(notebook)({**notebook, "cells": [cell]}))[0]
-            if link := re.search(
-                r"""<(?:img|script|iframe)\b[^>]*\ssrc=["'](?!data:)([^"']*)""", html
-            ):
-                raise ValueError(f"{link[1]} is missing or on the web. Save it beside the notebook")
+            sections.append(_section(cell, path.parent, exporter))
         except ValueError as error:
-            raise ValueError(
-                f"Cell {number} of {path.name} cannot go in the report: {error}."
-            ) from None
-        sections.append(html)
+            raise ValueError(f"{path.name} cannot go in the report: {error}") from None
     style = STYLE + HtmlFormatter().get_style_defs(".highlight")
+    engine = files("mathjax").joinpath("static/mathjax/es5/tex-svg-full.js").read_text("utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
         f"<title>{escape(author)}</title><style>{style}</style></head>\n"
-        f"<body><p><b>{escape(author)}</b></p>{''.join(sections)}</body></html>\n"
+        f'<body><p class="mathjax_ignore"><b>{escape(author)}</b></p>{"".join(sections)}\n'
+        f"<script>{MATHJAX}</script><script>{engine}</script></body></html>\n"
     )

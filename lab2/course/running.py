@@ -1,6 +1,8 @@
 """Run a notebook from top to bottom in a fresh kernel."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from ..files import reading
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+NESTED = "LAB2_RUNNING_A_NOTEBOOK"  # set in the kernel, so that a cell's `!lab2` can tell
 
 
 def read_notebook(path: Path) -> Any:
@@ -21,48 +24,55 @@ def read_notebook(path: Path) -> Any:
         return nbformat.reads(file.read().decode("utf-8-sig"), as_version=4)
 
 
-def execute(notebook: Any, path: Path, timeout: int, module: Path | None = None) -> None:
-    """Fill in the outputs of `notebook`, run in the folder of `path`, which is not written to.
+class CellFailed(ValueError):
+    """A cell raised an error, ran for too long, or killed the kernel."""
 
-    With `module`, that file stands in for the `lab2` package.
-    """
-    environment = dict(os.environ)
-    if module:
-        environment["PYTHONPATH"] = str(module.parent)
-        proof = f"import lab2, os; assert os.path.samefile(lab2.__file__, {str(module)!r})"
-        notebook.cells.append(
-            nbformat.v4.new_code_cell(f"# Was the generated lab2.py used?\n{proof}")
+    def __init__(self, cell: Any, where: str, cause: str, error: str = "") -> None:
+        super().__init__(f"{where} {cause}\n\n{cell.source}")
+        self.error = error  # the name of the exception, if it raised one
+
+
+class Kernel:
+    """A fresh Python that runs cells, and fills in their outputs."""
+
+    def __init__(self, timeout: int) -> None:
+        self.client = NotebookClient(
+            nbformat.v4.new_notebook(),
+            # With no folders to search, the kernel is this very Python, whatever else is installed.
+            km=AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
+            timeout=timeout,
+            force_raise_errors=True,
+            skip_cells_with_tag="no cell may be skipped",
+            store_widget_state=False,
+            record_timing=False,
+            coalesce_streams=True,
+            shutdown_kernel="immediate",
+            extra_arguments=["--log-level=ERROR"],
         )
-    started: list[int] = []
-    client = NotebookClient(
-        notebook,
-        # With no folders to search, the kernel is this very Python, whatever else is installed.
-        km=AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
-        timeout=timeout,
-        force_raise_errors=True,
-        skip_cells_with_tag="no cell may be skipped",
-        store_widget_state=False,
-        record_timing=False,
-        coalesce_streams=True,
-        shutdown_kernel="immediate",
-        extra_arguments=["--log-level=ERROR"],
-        on_cell_start=lambda cell, cell_index: started.append(cell_index),
-    )
-    try:
-        client.execute(cwd=path.resolve().parent, env=environment, cleanup_kc=True)
-    except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-        if isinstance(error, CellExecutionError):
+
+    def run(self, cell: Any, where: str, *, counted: bool = True) -> None:
+        """Run one cell. `where` names it, should it fail."""
+        cells = self.client.nb.cells
+        cells.append(cell)
+        try:
+            self.client.execute_cell(cell, len(cells) - 1, store_history=counted)
+        except CellExecutionError as error:
             cause = f"raised {error.ename}: {error.evalue}"
-        else:
-            cause = (
-                f"ran for over {timeout} s"
-                if isinstance(error, CellTimeoutError)
-                else "was cut off: the kernel died"
-            )
-        source = notebook.cells[started[-1]].source
-        raise ValueError(f"Cell {started[-1] + 1} of {path.name} {cause}\n\n{source}") from None
-    del notebook.cells[len(notebook.cells) - bool(module) :]
-    drop_widgets({"type": "notebook", "content": notebook})
+            raise CellFailed(cell, where, cause, error.ename) from None
+        except CellTimeoutError:
+            cause = f"ran for over {self.client.timeout} s. --timeout allows more."
+            raise CellFailed(cell, where, cause) from None
+        except DeadKernelError:
+            raise CellFailed(cell, where, "was cut off: the kernel died") from None
+
+
+@contextmanager
+def fresh_kernel(path: Path, timeout: int) -> Iterator[Kernel]:
+    """Start a kernel in the folder of a notebook."""
+    kernel, environment = Kernel(timeout), {**os.environ, NESTED: "1"}
+    environment.pop("MPLBACKEND", None)  # any but the kernel's own would lose the figures
+    with kernel.client.setup_kernel(cwd=path.resolve().parent, env=environment, cleanup_kc=True):
+        yield kernel
 
 
 def drop_widgets(model: dict[str, Any], **_: Any) -> None:
@@ -76,6 +86,9 @@ def drop_widgets(model: dict[str, Any], **_: Any) -> None:
 def refresh(path: Path, timeout: int) -> None:
     """Run a notebook, and replace its saved outputs if every cell succeeds."""
     notebook, draft = read_notebook(path), path.with_name(f".{path.name}.new")
-    execute(notebook, path, timeout)
+    with fresh_kernel(path, timeout) as kernel:
+        for number, cell in enumerate(notebook.cells, 1):
+            kernel.run(cell, f"Cell {number} of {path.name}")
+    drop_widgets({"type": "notebook", "content": notebook})
     nbformat.write(notebook, draft)
     draft.replace(path)
