@@ -25,7 +25,7 @@ def test_the_picture_follows_the_slider_and_is_saved(tmp_path):
         page.wait_for_function(
             "document.querySelector('.jp-OutputArea').children[2].textContent.includes('lam=1.25')"
         )
-        page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+        saved(tmp_path / path, "lam=1.25")
     sliders, still, call = nbformat.read(tmp_path / path, 4).cells[1].outputs
     assert list(sliders.data) == ["text/plain"]
     assert "image/jpeg" in still.data and "lam=1.25" in call.data["text/plain"]

@@ -201,6 +201,13 @@ def test_the_students_other_modules_go_in(handin):
     assert list(unzipped("A1.zip")) == ["lab2.py", "lab2.ipynb", "tools.py"]
 
 
+def test_prints_keep_their_place_among_figures(handin):
+    write("lab2.ipynb", "print('1%', flush=True, end=''); print('\\rdone'); display(2); print(3)")
+    handin("cs4243", "A1")
+    found = outputs(unzipped("A1.zip")["lab2.ipynb"])
+    assert [output.get("text") for output in found] == ["done\n", None, "3\n"]
+
+
 def test_an_edit_during_the_run_is_not_left_out(handin):
     Path("lab2.py").write_text("")
     write("lab2.ipynb", "open('lab2.py', 'w').write('x = 1')")

@@ -10,7 +10,7 @@ from lab2.course.markdown import to_html
 from lab2.course.report import report
 
 EQUATIONS = [
-    "| a | b |\n|---|---|\n| $P(c|I)$ | last |",
+    "Text\n| a | b |\n|---|---|\n| short |\n| $P(c|I)$ | last |",
     r"$\big\| x \big\|$",
     r"$\newcommand{\norm}[1]{\lVert #1 \rVert}$",
     r"$\DeclareMathOperator*{\argmin}{arg\,min}$",
@@ -30,6 +30,7 @@ EQUATIONS = [
         ("`$HOME` is *x* `$y`", "<p><code>$HOME</code> is <em>x</em> <code>$y</code></p>"),
         ("$5\n\n*b* $6", "<p>$5</p>\n<p><em>b</em> $6</p>"),
         (r"$\text{if $a$ *is* b}$", r"<p>$\text{if $a$ *is* b}$</p>"),
+        (r"\\$5 or \\$6", r"<p>\$5 or \$6</p>"),
         (r"\\[x\\]", r"<p>\[x\]</p>"),
     ],
 )

@@ -25,8 +25,8 @@ teach them. Once you save that file, the next cell that you run uses it.
 2. Choose **Run ▸ Run All Cells**. The second code cell shows your marks so far.
 3. Set the cells marked PARAMETERS for your own pictures. Type your answer in the empty cell \
 under each question (double-click it).
-4. In a terminal in this folder, run `lab2 handin {course} {names}` with {who}. Unfinished work \
-can be handed in.
+4. Open a terminal (**File ▸ New ▸ Terminal**), and run `lab2 handin {course} {names}` with \
+{who}. Unfinished work can be handed in.
 
 This cell and the next two stay out of the hand-in, unless you edit them."""
 SETUP = '''\

@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-import mistune
+from markdown_it import MarkdownIt
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
@@ -21,24 +21,20 @@ _PIECES = re.compile(
         | \\begin\{{(?P<name>[a-zA-Z]+\*?)\}} (?>{_STEP})*? \\end\{{(?P=name)\}}
       )
     | \\(?P<bracketed> \\\( (?>{_STEP})*? \\\\\) | \\\[ (?>{_STEP})*? \\\\\] )
-    | \\[\\$]
+    | \\+\$  # an escaped dollar opens nothing
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 
 
-class _Renderer(mistune.HTMLRenderer):
-    def block_code(self, code: str, info: str | None = None) -> str:
-        try:
-            return str(highlight(code, get_lexer_by_name((info or "").strip()), HtmlFormatter()))
-        except ClassNotFound:
-            return super().block_code(code)
+def _highlight(code: str, language: str, _: str) -> str:
+    try:
+        return str(highlight(code, get_lexer_by_name(language), HtmlFormatter(nowrap=True)))
+    except ClassNotFound:
+        return ""  # plain text
 
 
-_render = mistune.create_markdown(
-    renderer=_Renderer(escape=False, allow_harmful_protocols=["attachment:", "data:image/"]),
-    plugins=["strikethrough", "table", "url", "task_lists"],
-)
+_render = MarkdownIt("js-default", {"html": True, "highlight": _highlight}).render
 
 
 def to_html(source: str) -> str:

@@ -14,6 +14,7 @@ from nbformat.v4 import new_notebook
 from pygments.formatters import HtmlFormatter
 
 from .markdown import to_html
+from .stamps import tagged
 
 STYLE = """
 body {font: 16px/1.5 Georgia, serif; max-width: 52em; margin: 2em auto; padding: 0 1em}
@@ -26,9 +27,9 @@ blockquote {border-left: 4px solid #ddd; margin-left: 0; padding-left: 1em}
 @page {margin: 18mm}
 @media print {
   body {margin: 0; max-width: none; font-size: 11pt}
-  pre {font-size: 7.8pt}
+  pre {font-size: 7.4pt}
   img {max-height: 23cm; object-fit: contain}
-  img, tr, mjx-container {break-inside: avoid} h1, h2, h3 {break-after: avoid}
+  img, tr, mjx-container {break-inside: avoid} h1, h2, h3, .question {break-after: avoid}
 }
 """
 # JupyterLab's own settings. The menu would fetch more of MathJax from the web.
@@ -69,7 +70,8 @@ def _section(cell: Any, folder: Path, exporter: HTMLExporter) -> str:
     for picture in section("img", src=True):
         if not (address := str(picture["src"])).startswith("data:"):
             picture["src"] = _picture(address, cell, folder)
-    return f"<section>{section}</section>"
+    kind = "question" if tagged(cell, "question") else cell.cell_type
+    return f'<section class="{kind}">{section}</section>'
 
 
 def report(notebook: Any, path: Path, author: str) -> str:
@@ -87,7 +89,7 @@ def report(notebook: Any, path: Path, author: str) -> str:
             sections.append(_section(cell, path.parent, exporter))
         except ValueError as error:
             raise ValueError(f"{path.name} cannot go in the report: {error}") from None
-    style = STYLE + HtmlFormatter().get_style_defs(".highlight")
+    style = STYLE + HtmlFormatter().get_style_defs([".highlight", "pre code"])
     engine = files("mathjax").joinpath("static/mathjax/es5/tex-svg-full.js").read_text("utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'

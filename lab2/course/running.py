@@ -1,6 +1,7 @@
 """Run a notebook from top to bottom in a fresh kernel."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,7 +46,6 @@ class Kernel:
             skip_cells_with_tag="no cell may be skipped",
             store_widget_state=False,
             record_timing=False,
-            coalesce_streams=True,
             shutdown_kernel="immediate",
             extra_arguments=["--log-level=ERROR"],
         )
@@ -64,6 +64,19 @@ class Kernel:
             raise CellFailed(cell, where, cause) from None
         except DeadKernelError:
             raise CellFailed(cell, where, "was cut off: the kernel died") from None
+        finally:
+            _join_prints(cell.get("outputs", []))
+
+
+def _join_prints(outputs: list[Any]) -> None:
+    """Join text that arrived in pieces, as JupyterLab does: never across a figure."""
+    for i in reversed(range(len(outputs))):
+        if "name" not in outputs[i]:
+            continue
+        if i and outputs[i - 1].get("name") == outputs[i].name:
+            outputs[i - 1].text += outputs.pop(i).text
+        else:  # a carriage return starts its line again
+            outputs[i].text = re.sub(r"(?m)^.*\r(?=[^\n])", "", outputs[i].text)
 
 
 @contextmanager

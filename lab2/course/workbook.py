@@ -1,6 +1,7 @@
 """Copy the workbook to a folder, and open a folder in JupyterLab."""
 
 import os
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -49,8 +50,8 @@ def open_lab(folder: Path, options: list[str]) -> None:
     """Run JupyterLab on a folder until it is shut down."""
     if not folder.is_dir():
         raise NotADirectoryError(f"There is no folder {folder}. Make it with: lab2 new {folder}")
-    # Its terminals must find the lab2 command. The settings in jupyter/ save edits within a
-    # second, so that `lab2 handin` and the write-up see what is on the screen.
+    # Its terminals must find the lab2 command. The settings in jupyter/ save edits every two
+    # seconds, so that `lab2 handin` and the write-up see what is on the screen.
     for name, first in [
         ("PATH", sysconfig.get_path("scripts")),
         ("JUPYTER_CONFIG_PATH", str(Path(__file__).with_name("jupyter"))),
@@ -67,4 +68,8 @@ def open_lab(folder: Path, options: list[str]) -> None:
         settings.append(f"--LabApp.default_url=/lab/tree/{firsts[0]}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in a container
         settings.append("--allow-root")
+    if os.name == "posix" and not sys.stdout.isatty():  # else a login shell would reset PATH
+        shell = [os.environ.get("SHELL", "sh")]
+        settings.append(f"--ServerApp.terminado_settings={ {'shell_command': shell} }")
+    os.chdir(folder)  # where its terminals start
     LabApp.launch_instance([*settings, *options])
