@@ -1,5 +1,14 @@
-"""Check a solution, and hand the work in."""
+"""The assignments: starter files, marks, the hand-in and the gradebook."""
 
-from .checking import check
+from typing import Any
 
 __all__ = ["check"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the rubrics only when wanted: a solution's own process has no use for them."""
+    if name != "check":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .marking.marks import check
+
+    return check

@@ -1,32 +1,46 @@
 """The `lab2` command. Each command imports what it needs, as Jupyter's libraries load slowly."""
 
 import argparse
+import json
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from ..inputs import as_number
+from ..inputs import as_count, as_number
 from .courses import COURSES, worked_file
-from .marking import SECONDS, mark
+from .marking.solution import SECONDS
 from .workbook import new, open_lab
 
 
-def _check(file: Path | None, seconds: float) -> bool:
+def _check(args: argparse.Namespace) -> bool:
     """Mark the file given, or the lab2.py here, or else those that `handin` would take."""
-    seconds = as_number(seconds, "--timeout", 0.1, 3600)
-    if file or Path("lab2.py").is_file():
-        full, marks = mark(file or Path("lab2.py"), seconds=seconds)
-        print(marks)
-        return full
-    from .finding import find_write_up, solution_for
+    from .marking.marks import Marks, mark, unmarked
+    from .marking.submissions import Refused, unpacked
 
-    fulls = []
-    for course in COURSES:
-        file = solution_for(course, find_write_up(course) or worked_file(course))
-        full, marks = mark(file, [course], seconds)
-        print(f"{file}\n{marks}")
-        fulls.append(full)
-    return all(fulls)
+    file = args.file or (Path("lab2.py") if Path("lab2.py").is_file() else None)
+    if file is None:
+        from .finding import find_write_up, solution_for
+
+        marks = Marks({})
+        for course in [args.course] if args.course else COURSES:
+            file = solution_for(course, find_write_up(course) or worked_file(course))
+            print(f"Marking {file}", flush=True)
+            one = mark(file, course, args.timeout, args.seed)
+            marks = Marks(marks.courses | one.courses, marks.problem or one.problem)
+    elif not file.exists():
+        raise FileNotFoundError(f"There is no {file}.")
+    else:
+        packed = file.is_dir() or file.suffix.lower() == ".zip"
+        try:
+            with unpacked(file, args.course) if packed else nullcontext(file) as solution:
+                marks = mark(solution, args.course, args.timeout, args.seed)
+        except Refused as error:
+            marks = unmarked([args.course] if args.course else [], f"{file.name}: {error}")
+    print(marks)
+    if args.json:
+        args.json.parent.mkdir(parents=True, exist_ok=True)
+        args.json.write_text(json.dumps(marks.for_gradescope(), indent=2) + "\n")
+    return marks.full
 
 
 def _refresh(paths: list[Path], timeout: int) -> None:
@@ -50,9 +64,18 @@ def _parser() -> argparse.ArgumentParser:
     assign = commands.add_parser("assign", help="write a course's starter file and write-up")
     assign.add_argument("course", type=str.lower, choices=COURSES)
     assign.add_argument("folder", type=Path)
-    check = commands.add_parser("check", help="mark a lab2.py, which executes it")
+    check = commands.add_parser("check", help="mark a lab2.py or a zip, which executes it")
     check.add_argument("file", type=Path, nargs="?", help="by default, the one here, or handin's")
-    check.add_argument("--timeout", type=float, default=SECONDS, help="seconds for each function")
+    check.add_argument("--course", type=str.lower, choices=COURSES, help="by default, the file's")
+    check.add_argument("--json", type=Path, help="also write Gradescope's results.json here")
+    about = "mark a class. This executes the students' code, and is no sandbox"
+    grade = commands.add_parser("grade", help=about, description=about)
+    grade.add_argument("course", type=str.lower, choices=COURSES)
+    grade.add_argument("folder", type=Path, help="of zips, folders or .py files")
+    grade.add_argument("--out", type=Path, required=True, help="the folder for marks and feedback")
+    for command in check, grade:
+        command.add_argument("--seed", type=int, default=0, help="another gives other cases")
+        command.add_argument("--timeout", type=float, default=SECONDS, help="seconds for each call")
     handin = commands.add_parser("handin", help="zip your lab2.py and write-up")
     handin.add_argument("course", type=str.lower, choices=COURSES)
     handin.add_argument("names", nargs="+", help="student numbers, or your name")
@@ -73,6 +96,9 @@ def main(arguments: list[str] | None = None) -> int:
     if args.command != "open":
         args = _parser().parse_args(arguments)
     try:
+        if "seed" in args:
+            as_count(args.seed, "--seed", 0, 2**32 - 1)
+            as_number(args.timeout, "--timeout", 0.1, 3600)
         if args.command == "new":
             print(new(args.folder))
         elif args.command == "open":
@@ -82,7 +108,11 @@ def main(arguments: list[str] | None = None) -> int:
 
             print(assign(args.course, args.folder))
         elif args.command == "check":
-            return 0 if _check(args.file, args.timeout) else 1
+            return 0 if _check(args) else 1
+        elif args.command == "grade":
+            from .marking.gradebook import grade
+
+            print(grade(args.course, args.folder, args.out, args.timeout, args.seed))
         elif args.command == "handin":
             from .handin import hand_in
 

@@ -13,7 +13,7 @@ import nbformat
 
 from .courses import WRITE_UPS
 from .finding import check_cells, check_other_files, find_write_up, solution_for
-from .marking import mark
+from .marking.marks import mark
 from .report import report
 from .rerun import rerun
 from .running import NESTED
@@ -55,7 +55,7 @@ def hand_in(course: str, names: list[str], out: Path, path: Path | None, timeout
     for module in modules:
         files[module] = (path.parent / module).read_bytes()
         origins[module] = f"imported by that run: {_saved(path.parent / module)}"
-    marks = mark(solution, [course])[1]
+    marks = str(mark(solution, course))
     if (solution.read_bytes(), _text(course, path)) != (code, text):
         raise ValueError(f"{path} or its lab2.py was edited while it ran. Hand in again.")
 

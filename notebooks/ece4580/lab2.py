@@ -94,7 +94,8 @@ def segBayes(
     """Segment by Bayesian relaxation, with one Gaussian for each class.
 
     `stdvs` holds the starting standard deviations, one for each class. Choose your own smoother
-    for the posteriors. Make `iter` passes or, if it is negative, go on until no label changes.
+    for the posteriors, which then become the next pass's priors. Make `iter` passes or, if it is
+    negative, go on until no label changes.
 
     >>> I = np.array([[0.0, 2, 1, 50, 52, 51]])
     >>> segBayes(I, -1, np.array([0.0, 60]), np.array([10.0, 10]))[0].tolist()
