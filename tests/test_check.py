@@ -1,93 +1,135 @@
+"""`lab2 check`, and `check` in a notebook, on files and functions that misbehave."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 import student
+from variants import AFTER, edited
 
-import lab2
 from lab2.course import check
-from lab2.course.cases import CASES
-from lab2.course.checking import first_failure
 from lab2.course.cli import main
 
-SOURCE = Path(student.__file__).read_text("utf-8")
+pytestmark = pytest.mark.usefixtures("here")
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_correct_solutions_pass(name):
-    for module in lab2, student:
-        if hasattr(module, name):
-            assert first_failure(name, getattr(module, name), 120) is None
+@pytest.fixture
+def checked(capsys):
+    def run(source, *options, code=1):
+        Path("lab2.py").write_text(source, "utf-8")
+        assert main(["check", *options]) == code
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+def test_with_no_file_it_marks_what_handin_would_take(capsys):
+    assert main(["check"]) == 0
+    main(["assign", "ece4580", "mine"])
+    assert main(["check"]) == 1
+    first, second = capsys.readouterr().out.split("is in")
+    assert "CS4243: 100 / 100" in first and "ECE4580: 110 / 110" in first
+    assert "ECE4580: 0 / 110" in second and second.count("unwritten") == 3
+
+
+def test_an_ordinary_file_works_from_anywhere_on_any_console(here):
+    Path("mine").mkdir()
+    Path("mine/five.txt").write_text("5")
+    extras = (
+        "import matplotlib.pyplot as plt, multiprocessing, os\n"
+        "print('σ', np.int(open(os.path.join(os.path.dirname(__file__), 'five.txt')).read()))\n"
+        "os.write(1, b'noise'); plt.plot([1]); plt.show(); multiprocessing.Pool(2).map(abs, [1])\n"
+        "if __name__ == '__main__': input()"
+    )
+    source = edited("segBayes", " - log_scale[:, None, None]", "", AFTER, extras)
+    Path("mine/hw.py").write_text(source, "utf-8-sig", newline="\r\n")
+    command, console = [sys.executable, "-m", "lab2", "check", "mine/hw.py"], "cp1252"
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": console}, capture_output=True
+    )
+    assert done.stderr == b"" and b"noise" not in done.stdout
+    assert b"35 / 35" in done.stdout and rb"factor 1/\u03c3" in done.stdout
+
+
+def test_a_zip_and_gradescopes_results(capsys):
+    with zipfile.ZipFile("me.zip", "w") as packed:
+        packed.writestr("lab2.py", edited("get_bin_seeds", ">= min_bin", "> min_bin"))
+    assert main(["check", "me.zip", "--json", "out/results.json"]) == 1
+    results = json.loads(Path("out/results.json").read_text())
+    assert results["score"] == 98.5 and sum(test["max_score"] for test in results["tests"]) == 100
+    seeds = results["tests"][3]
+    assert (seeds["name"], seeds["score"]) == ("get_bin_seeds", 13.5) and "≥" in seeds["output"]
 
 
 @pytest.mark.parametrize(
-    ("name", "right", "wrong", "slip"),
+    ("body", "why"),
     [
-        ("smoothing", "(5, 5, 0)", "5", "across the colour channels"),
-        ("smoothing", '"mirror"', '"reflect"', "without repeating the edge"),
-        ("RGBtoLab", "np.float32(img / 255)", "img", "8-bit Lab"),
-        ("RGBtoLab", "RGB2Lab", "BGR2Lab", "order R, G, B"),
-        ("k_means_clustering", "data, dtype=float", "data", "wraps around"),
-        ("k_means_clustering", "(p - c) ** 2", "(p - c)[:2] ** 2", "Only two features"),
-        ("k_means_clustering", " if len(g) else c", "", "NaN mean"),
-        ("k_means_clustering", "range(100)", "range(1)", ""),
-        ("get_bin_seeds", ">= min_bin_freq", "> min_bin_freq", "> in place of ≥"),
-        ("get_bin_seeds", "point / bin_size", "point[:2] / bin_size", "Only two features"),
-        ("mean_shift_single_seed", "len(inside) == 0", "False", "empty window"),
-        ("mean_shift_clustering", "> bandwidth for", "> 0 for", "unmerged"),
-        ("k_means_segmentation", "img.shape[0] * img.shape[1], -1", "-1, 3", "grey image"),
-        ("segKmeans", "I.astype(float), means.astype(float), None", "I, means, None", "wraps"),
-        ("segKmeans", " if (j == J).any() else m", "", "NaN mean"),
-        ("segICM", "near = J[", "near = old[", "never stops"),
-        ("segICM", "lam * sum", "lam / 2 * sum", "all 8 neighbours"),
-        ("segBayes", "log - log.max(axis=2, keepdims=True)", "log", "underflow"),
-        ("segBayes", "(3, 3, 1)", "1", "Smooth the posteriors"),
-        ("segBayes", "std(), 0.1)", "std(), 0)", "deviation 0"),
+        ("return I[99]", "at line 3 of lab2.py: return I[99]"),
+        ("os._exit(7)", "exit code 7"),
+        ("sys.exit()", "SystemExit"),
+        ("input()", "EOFError"),
+        ("ctypes.string_at(0)", "(Segmentation fault).\n           at line 3 of lab2.py"),
+        ("while True: pass", "endless loop?\n           at line 3"),
+        ("while True:\n        try: time.sleep(1)\n        except: pass", "endless loop?"),
     ],
 )
-def test_each_planted_slip_is_named(name, right, wrong, slip):
-    assert right in SOURCE
-    solution = {}
-    exec(SOURCE.replace(right, wrong), solution)
-    failure = first_failure(name, solution[name], 2 if slip == "never stops" else 120)
-    assert slip in failure.split("Likely slip:")[1]
-    assert all(part in failure for part in (f"{name}(np.", "Expected:", "Actual:"))
+def test_a_crash_or_a_hang_says_why_and_costs_only_that_function(checked, body, why):
+    source = f"import ctypes, os, sys, time\ndef segICM(I, *args):\n    {body}\n"
+    said = checked(source + edited("segICM", "def segICM", "def unused"), "--timeout", "1")
+    assert "ECE4580: 75 / 110" in said and why in said and "CS4243" not in said
+    assert all(
+        "worker.py" not in " ".join(child.cmdline()) for child in psutil.Process().children()
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def smoothing(:", "SyntaxError: invalid syntax\n  at line 1 of lab2.py: def smoothing(:"),
+        ("import nothing", "No module named 'nothing'"),
+        ("x = 1", "no graded function"),
+        ("raise ModuleNotFoundError(name='cv2')", "pip install opencv-python-headless"),
+    ],
+)
+def test_a_file_that_earns_nothing_says_why(checked, source, message):
+    assert message in checked(source)
 
 
 def test_feedback_in_a_notebook(capsys):
     def my_smoothing(img):
         raise NotImplementedError
 
+    def spin():
+        while True:
+            try:
+                sum(range(10**5))
+            except:  # noqa: E722
+                continue
+
     check(my_smoothing)
-    check(lambda img: 1 / 0, "smoothing")
+    assert "smoothing is not written yet" in capsys.readouterr().out
     check(student.smoothing)
-    blank, wrong, *details, right = capsys.readouterr().out.splitlines()
-    assert "not written yet" in blank and wrong[0] == "✗" and right[0] == "✓"
-    assert "ZeroDivisionError" in details[2]
+    assert capsys.readouterr().out == "✓ smoothing passes.\n"
+    check(lambda img: 1 / 0, "smoothing")
+    assert "ZeroDivisionError: division by zero\n    at line" in capsys.readouterr().out
+    check(lambda img: spin(), "RGBtoLab", seconds=0.2)
+    assert "endless loop" in capsys.readouterr().out
 
 
-def test_ours_earns_full_marks(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert main(["check"]) == 0
-    out = capsys.readouterr().out
-    assert "CS4243: 100 / 100" in out and "ECE4580: 110 / 110" in out
-
-
-def test_a_crash_or_a_hang_costs_only_that_function(tmp_path, capsys):
-    (tmp_path / "lab2.py").write_text(
-        "import os, time\nfrom lab2 import segKmeans\nprint('noise')\n"
-        "def segICM(*args): os._exit(7)\ndef segBayes(*args): time.sleep(999)\n"
+def test_a_lessons_exercise_may_call_the_package_beneath_it_but_not_in_its_place(capsys):
+    cell = {}
+    exec(
+        "from lab2 import *\n"
+        "def my_k_means_segmentation(img, k): return k_means_clustering(img.reshape(-1, 3), k)\n"
+        "def my_k_means_clustering(data, k): return k_means_clustering(data, k)",
+        cell,
     )
-    assert main(["check", str(tmp_path / "lab2.py"), "--timeout", "3"]) == 1
-    out = capsys.readouterr().out
-    assert "ECE4580: 25 / 110" in out and "exit code 7" in out and "time limit" in out
-    assert "CS4243" not in out and "noise" not in out
-
-
-@pytest.mark.parametrize(
-    ("source", "message"),
-    [("def smoothing(:", "SyntaxError"), ("import nothing", "nothing"), ("x = 1", "no graded")],
-)
-def test_a_file_that_earns_nothing_says_why(tmp_path, capsys, source, message):
-    (tmp_path / "lab2.py").write_text(source)
-    assert main(["check", str(tmp_path / "lab2.py")]) == 1
-    assert message in capsys.readouterr().out
+    check(cell["my_k_means_segmentation"])
+    check(cell["my_k_means_clustering"])
+    allowed, borrowed = capsys.readouterr().out.split("✗")
+    assert allowed.startswith("✓") and "this package's own k_means_clustering" in borrowed

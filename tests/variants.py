@@ -155,6 +155,7 @@ RIGHT = {
         *(GRIDS, "GRIDS = [np.s_[:, :]]", NEIGHBOURS, "if abs(dy + dx) == 1]"),
     ),
     "row by row": ("segICM", "in GRIDS:", "in [np.s_[y : y + 1] for y in range(len(J))]:"),
+    "k-means gets iter too": ("segICM", "segKmeans(I, -1, means", "segKmeans(I, iter, means"),
     "repeated edge": ("segICM", PAD, "np.pad(J, 1, 'edge')"),
     "box smoother": ("segBayes", SMOOTH, "ndimage.uniform_filter(P, (1, 5, 5), mode='constant')"),
     "median smoother": ("segBayes", SMOOTH, "ndimage.median_filter(P, (1, 3, 3)) + 1e-9"),
@@ -304,6 +305,7 @@ WRONG = {
         "if done > 1:",
         "if converged := done > 1:\n            break\n        if done > 1:",
     ),
+    "casts to uint8": ("mean_shift_segmentation", "floats", MS_PIXELS, f"{MS_PIXELS}.astype('B')"),
     "old is J": ("segICM", "after one pass", "old = J.copy()", "old = J"),
     "wraps round": ("segICM", "wrap round", PAD, "np.pad(J, 1, 'wrap')"),
     "skips the border": (

@@ -18,7 +18,7 @@ def _is_stub(function: ast.FunctionDef) -> bool:
         parts = getattr(last.value, "elts", [last.value])
         arguments = {argument.arg for argument in function.args.args}
         return all(
-            isinstance(part, ast.Constant | None)
+            getattr(part, "value", part) is None
             or (isinstance(part, ast.Name) and part.id not in arguments)
             for part in parts
         )

@@ -14,7 +14,7 @@ from ..courses import COURSES
 from ..source import written
 from .checks import RUBRICS
 from .solution import SECONDS, Failed, Solution
-from .trial import Advice, Check, Fault, NoMarks, Trial, show
+from .trial import Advice, Check, Fault, NoMarks, Stopped, Trial, show
 
 DETAILED = 2  # failures shown with their evidence; the rest are only named
 
@@ -26,6 +26,7 @@ class Finding:
     title: str
     call: str
     evidence: str
+    stopped: bool  # whether the call gave no result at all
 
 
 @dataclass
@@ -77,7 +78,9 @@ def _attempt(run: Trial, worth: float) -> Verdict:
         for check in rubric.checks:
             # Advice would only distract from a function that is wrong.
             if (check.share or not lost) and (fault := fault_in(check)):
-                finding = Finding(check.title, _call_text(run.name, run.last), str(fault))
+                call = _call_text(run.name, run.last)
+                title = getattr(fault, "title", check.title)
+                finding = Finding(title, call, str(fault), isinstance(fault, Stopped))
                 free = isinstance(fault, Advice) or not check.share
                 (verdict.advice if free else verdict.failures).append(finding)
                 lost += 0 if free else check.share

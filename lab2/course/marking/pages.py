@@ -64,9 +64,8 @@ def _slip(verdict: Verdict) -> str:
         return "It is unwritten."
     if verdict.cause:
         return verdict.cause
-    if "did not finish" in verdict.failures[0].evidence:
-        return "It does not finish within the time limit."
-    return f"Fails: {verdict.failures[0].title}."
+    first = verdict.failures[0]
+    return first.evidence.splitlines()[0] if first.stopped else f"Fails: {first.title}."
 
 
 @cache

@@ -1,7 +1,9 @@
 """A solution, running in its own process. This keeps accidents apart, but it is no sandbox."""
 
+import io
 import json
 import linecache
+import marshal
 import os
 import pickle
 import re
@@ -16,8 +18,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from types import CodeType
 from typing import IO, Any, Self
 
+import cloudpickle
 import psutil
 
 SECONDS = 5.0  # for each call. Importing the file gets six times as long.
@@ -48,6 +52,15 @@ class NotInstalled(ValueError):
     """The marker's own Python lacks one of the courses' libraries."""
 
 
+class _Pickler(cloudpickle.Pickler):
+    """Packs a notebook's function with the helpers and data that it uses, and their file names."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
 class Solution:
     """Calls a solution's functions. After a crash or an endless loop, it starts again."""
 
@@ -59,10 +72,9 @@ class Solution:
             self.folder = file.parent
             self.first = "load", {"file": str(file), "path": [str(file.parent), *path]}
         else:
-            import cloudpickle  # it takes along the helpers and data that the function uses
-
-            self.folder, pickled = Path.cwd(), cloudpickle.dumps(code[1])
-            self.first = "receive", {"name": code[0], "pickled": pickled, "path": path}
+            self.folder, pickled = Path.cwd(), io.BytesIO()
+            _Pickler(pickled).dump(code[1])
+            self.first = "receive", {"name": code[0], "pickled": pickled.getvalue(), "path": path}
 
     def __enter__(self) -> Self:
         return self

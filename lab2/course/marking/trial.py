@@ -4,7 +4,6 @@ import pickle
 import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +28,14 @@ class Fault(Exception):
 
 class Advice(Fault):
     """A fault that costs nothing, as the handout does not ask for what is missing."""
+
+    def __init__(self, title: str, evidence: object) -> None:
+        super().__init__(evidence)
+        self.title = title
+
+
+class Stopped(Fault):
+    """The call crashed, or did not finish."""
 
 
 class NoMarks(Exception):
@@ -70,7 +77,7 @@ class Trial:
     def _call(self, args: tuple[Any, ...], seed: int, patient: bool) -> Any:
         limit, size = self.solution.seconds, max(map(np.size, args))
         if self.lost >= (4 if self.pace else 2) * limit:
-            return Fault("This was not tried, after the calls that did not finish.")
+            return Stopped("This was not tried, after the calls that did not finish.")
         if self.pace and not patient:
             limit = min(limit, 0.4 + 10 * self.pace * size)
         start, answer = time.monotonic(), None  # type: float, Any
@@ -91,19 +98,12 @@ class Trial:
             if failure.kind == "NotImplementedError" and not self.answers:
                 raise NoMarks("unwritten", str(failure)) from None
             self.lost += limit if failure.kind in ("late", "died") else 0
-            reply, answer = failure.reply, Fault(str(failure))
+            reply, answer = failure.reply, Stopped(str(failure))
         if reply.get("borrowed"):
             what = reply["borrowed"][0]
             raise NoMarks("borrowed", f"It leaves the work to {what}. Write the method yourself.")
         self.calls.update(map(tuple, reply.get("calls", [])))
         return answer
-
-    def floats_only(self, caller: str) -> bool:
-        """Whether the solution's own `caller` keeps this function from ever getting uint8."""
-        probe = Trial(self.solution, caller, self.seed)
-        with suppress(Fault, NoMarks):
-            probe(self.rng().integers(0, 256, (4, 5, 3), np.uint8), 3)
-        return (self.name, "uint8") not in probe.calls
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ WIDTH = 32
 Stripes = tuple[Array, Array, Array]  # their levels, the means and the deviations
 # The first is decided by one pass. Its stripes lie where the usual wrong likelihoods disagree.
 FIRST_PASS = [60, 74, 79, 90, 120, 166, 179, 200], [60, 120, 200], [6, 25, 12]
+LOPSIDED = [60, 60, 60, 60, 60, 88, 120], [60, 120], [15, 15]  # a class's size is no evidence
 # On these, every fair reading agrees after two passes. They were searched for so that, by a clear
 # margin, the two ways to forget the prior disagree with that, and so do two wrong updates.
 PRIORS = [
@@ -159,7 +160,9 @@ def _runs_to_the_end(run: Trial) -> None:
     try:
         end = segment(run, image, -1, *rest, k=2, patient=False).J
     except Fault as fault:  # some smoothers never come to rest on noise
-        raise Advice(fault) from None
+        raise Advice(
+            "On noise, it may never come to rest. Put a cap on the passes", fault
+        ) from None
     if close(end, second) and all(np.mean(second != J) > 0.01 for J in later):
         raise Fault("It gives what it gives with iter=2, though labels change after that.")
 
@@ -214,8 +217,10 @@ def _cause(run: Trial) -> str | None:
     found = [(s, _labels(run, s, 2)) for s in (_placed(run, d) for d in PRIORS + UPDATES)]
     later = {
         "": second((1, 1, 1)),
-        "It has no prior: each pass forgets the last posteriors.": second((0, 0, 1), (0, 1, 1)),
-        "It stores each class's variance as its σ.": second((1, 2, 1)),
+        "It has no prior, or only equal ones: each pass forgets the last posteriors.": second(
+            (0, 0, 1), (0, 1, 1)
+        ),
+        "It stores each class's variance as its σ.": second((1, 2, 1), (0, 2, 1)),
     }
     return matching(later, [[found]]) or None
 
@@ -224,12 +229,16 @@ RUBRIC = Rubric(
     [
         Check(0.15, "It finds three plain stripes", _finds_the_stripes),
         Check(0.1, "Each mean is the average of its class, and K is means[J]", _returns_its_means),
-        Check(0.2, "A pixel takes the class whose Gaussian is highest", _decides([FIRST_PASS], 1)),
+        Check(
+            0.2,
+            "A pixel takes the class whose Gaussian is highest",
+            _decides([FIRST_PASS, LOPSIDED], 1),
+        ),
         Check(0.15, "The posteriors are smoothed", _smooths),
         Check(0.05, "What is smoothed is the normalised posterior", _keeps_borders),
         Check(0.05, "The order of the classes does not matter", _ignores_the_order),
-        Check(0.1, "A pass uses the priors that the last one left", _decides(PRIORS, 2)),
-        Check(0.1, "A pass uses the Gaussians that the last one estimated", _decides(UPDATES, 2)),
+        Check(0.05, "A pass uses the priors that the last one left", _decides(PRIORS, 2)),
+        Check(0.15, "A pass uses the Gaussians that the last one estimated", _decides(UPDATES, 2)),
         Check(0.05, "It makes iter passes", _counts_passes),
         Check(0.05, "A negative iter runs until no label changes", _runs_to_the_end),
         Check(

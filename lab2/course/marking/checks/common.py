@@ -1,5 +1,6 @@
 """What several rubrics share: pixels of a real picture, and the form of a clustering."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ....inputs import Array
 from ....samples import sample
-from ..trial import numbers, parts, require, show
+from ..trial import Advice, Fault, NoMarks, Trial, numbers, parts, require, show
 
 _sample = cache(sample)
 
@@ -73,3 +74,14 @@ def farther_than_need_be(points: Array, labels: Array, centers: Array) -> str:
         f"is {gaps[i, labels[i]]:.4g} away. Centre {j}, {show(centers[j])}, "
         f"is {gaps[i, j]:.4g} away."
     )
+
+
+def in_uint8(run: Trial, fault: Fault, caller: str) -> Fault:
+    """Weigh a fault that only uint8 brings out: it is advice, unless `caller` passes uint8."""
+    evidence = f"{fault} It passes on the same pixels as floats: in uint8, 10 - 20 is 246."
+    probe = Trial(run.solution, caller, run.seed)
+    with suppress(Fault, NoMarks):
+        probe(picture(run.rng(), 4, 5), 3)
+    if (run.name, "uint8") in probe.calls:
+        return Fault(evidence)
+    return Advice("Convert the data to float first", evidence)

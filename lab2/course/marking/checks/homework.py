@@ -10,7 +10,6 @@ import numpy as np
 from ....inputs import Array
 from ....kmeans import segKmeans
 from ..trial import (
-    Advice,
     Check,
     Fault,
     Rubric,
@@ -125,14 +124,15 @@ def _scene(seed: int, shape: tuple[int, int], k: int, passes: int) -> tuple[Arra
     raise AssertionError
 
 
-def _scenes(run: Trial) -> list[tuple[Array, Array]]:
+def slow_scenes(run: Trial) -> list[tuple[Array, Array]]:
+    """Return images and starting means from which k-means takes 3 to 9 passes, or more."""
     sizes = ((2, 3), 2, 2), ((4, 5), 3, 4), ((6, 7), 4, 6), ((10, 13), 3, 6), ((11, 14), 4, 8)
     return [_scene(run.seed, *size) for size in sizes]
 
 
 def _converges(passes: int, *ncov: Any) -> Callable[[Trial], None]:
     def test(run: Trial) -> None:
-        for image, means in _scenes(run):
+        for image, means in slow_scenes(run):
             got = segment(run, image, passes, means, *ncov, k=len(means))
             same_labels(image, got.J, segKmeans(image, -1, means)[0], "k-means, run to its end,")
 
@@ -141,7 +141,7 @@ def _converges(passes: int, *ncov: Any) -> Callable[[Trial], None]:
 
 def _each(test: Callable[[Array, Result], None]) -> Callable[[Trial], None]:
     def check(run: Trial) -> None:
-        for image, means in _scenes(run):
+        for image, means in slow_scenes(run):
             test(image, segment(run, image, 60, means, k=len(means)))
 
     return check
@@ -149,7 +149,7 @@ def _each(test: Callable[[Array, Result], None]) -> Callable[[Trial], None]:
 
 def _counts_passes(run: Trial) -> None:
     """A first assignment, or a last, may count as a pass or not."""
-    for (image, means), passes in zip(_scenes(run)[1:4], (1, 2, 3), strict=True):
+    for (image, means), passes in zip(slow_scenes(run)[1:4], (1, 2, 3), strict=True):
         J = segment(run, image, passes, means, k=len(means)).J
         if (segKmeans(image, passes + 1, means)[0] != J).any():
             same_labels(image, J, segKmeans(image, passes, means)[0], f"Pass {passes}")
@@ -157,12 +157,13 @@ def _counts_passes(run: Trial) -> None:
 
 def _weighs_classes(run: Trial) -> None:
     image, means, ncov = np.array([[0.0, 1, 4.2], [10, 11, 13]]), np.array([0.0, 10]), [1.0, 9]
-    try:
-        J = segment(run, image, 30, means, np.array(ncov), k=2).J
-    except Fault as fault:
-        raise Advice(fault) from None
-    if (segKmeans(image, -1, means, ncov)[0] != J).any():
-        raise Advice("With one variance for each class, a wider class should reach farther.")
+    J = segment(run, image, 30, means, np.array(ncov), k=2).J
+    same_labels(image, J, segKmeans(image, -1, means, ncov)[0], "The least cost")
+
+
+def _takes_integers(run: Trial) -> None:
+    image = np.array([[0.0, 1, 10, 11]])
+    averages(image, segment(run, image, 5, np.array([0, 10]), k=2))
 
 
 def _cause(run: Trial) -> str | None:
@@ -173,7 +174,7 @@ def _cause(run: Trial) -> str | None:
         return lambda x, m, got: (segKmeans(x, passes, m)[0] == got.J).all()
 
     def found(passes: int) -> list[Any]:
-        return [(x, m, segment(run, x, passes, m, k=len(m))) for x, m in _scenes(run)]
+        return [(x, m, segment(run, x, passes, m, k=len(m))) for x, m in slow_scenes(run)]
 
     rivals = {
         "It returns the means as they came.": lambda x, means, got: close(got.means, means),
@@ -194,6 +195,7 @@ RUBRIC = Rubric(
         Check(0.1, "It makes at most iter passes", _counts_passes),
         Check(0.1, "A negative iter runs until no label changes", _converges(-1)),
         Check(0.1, "It takes the variance ncov", _converges(60, 25.0)),
+        Check(0, "Means given as integers are truncated. Convert to float first", _takes_integers),
         Check(0, "ncov can hold one variance for each class", _weighs_classes),
         *advice(lambda image, means: (image, 5, means)),
     ],

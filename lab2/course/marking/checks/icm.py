@@ -4,7 +4,7 @@ The handout leaves open the neighbours, the image's edge, whether a pair counts 
 order of updates. Updating all pixels at once may leave a few swapping for ever, which is allowed.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -16,7 +16,7 @@ from ....inputs import Array
 from ....kmeans import segKmeans
 from ..trial import Advice, Check, Fault, Rubric, Trial, close, require
 from .common import class_means, picture
-from .homework import Result, advice, averages, painted, same_labels, segment
+from .homework import Result, advice, averages, painted, same_labels, segment, slow_scenes
 
 PASSES = 40
 RIMS = np.s_[[0, -1]], np.s_[:, [0, -1]]
@@ -30,13 +30,12 @@ class Reading:
     weight: float  # of lam, for each neighbour
     edge: str
     power: float = 2
-    itself: int = 0  # 1 if a pixel counts its own old label
     zeros: bool = False  # whether what lies outside counts as class 0
 
     def costs(self, image: Array, J: Array, means: Array, lam: float) -> Array:
         """Return each class's cost for each pixel, given its neighbours."""
         ring = ndimage.generate_binary_structure(2, self.neighbours // 4) * 1.0
-        ring[1, 1] = self.itself
+        ring[1, 1] = 0
         against = [
             ndimage.correlate((c != J) * 1.0, ring, mode=self.edge, cval=self.zeros * (c > 0))
             for c in range(len(means))
@@ -67,7 +66,10 @@ Scene = tuple[Array, float, Array]  # image, lam, starting means
 
 @cache
 def _scenes(seed: int) -> list[Scene]:
-    """Noisy stripes of three or four classes, from small to larger, a picture and ladders."""
+    """Noisy stripes of three or four classes, from small to larger, a picture and ladders.
+
+    The means are where k-means ends, so that it does not matter how long ICM lets that run.
+    """
     scenes = []
     for i, (shape, k) in enumerate([((5, 6), 2), ((8, 12), 3), ((14, 12), 3), ((12, 20), 4)] * 2):
         rng = np.random.default_rng([seed, i])
@@ -81,7 +83,8 @@ def _scenes(seed: int) -> list[Scene]:
     ladder, lean = np.tile([50.0] * 5 + [150] * 5, (35, 1)), np.arange(1.0, 35, 2)[:, None]
     ladder[1::2, [0, 2]], ladder[1::2, [-1]] = 100 + lean, 100 - lean
     ladders = [(image, 400.0, np.array([50.0, 150])) for image in (ladder, ladder.T.copy())]
-    return [*scenes, (photo, 150.0, np.array([30.0, 120, 220])), *ladders]
+    scenes += [(photo, 150.0, np.array([30.0, 120, 220])), *ladders]
+    return [(x, lam, segKmeans(x, -1, means)[2].round(3)) for x, lam, means in scenes]
 
 
 def _runs(run: Trial, passes: int = PASSES, *ncov: float) -> list[tuple[Array, Result, float]]:
@@ -126,13 +129,21 @@ def _mends_speckle(run: Trial) -> None:
     same_labels(image, J, want, "ICM")
 
 
-def _starts_from_k_means(passes: int, lam: float) -> Callable[[Trial], None]:
-    def test(run: Trial) -> None:
-        for image, _, means in _scenes(run.seed)[:6]:
-            J = segment(run, image, passes, lam, means, k=len(means)).J
-            same_labels(image, J, segKmeans(image, -1, means)[0], "k-means, run to its end,")
+def _is_k_means_with_no_penalty(run: Trial) -> None:
+    for image, means in slow_scenes(run):
+        J = segment(run, image, PASSES, 0.0, means, k=len(means)).J
+        same_labels(image, J, segKmeans(image, -1, means)[0], "k-means, run to its end,")
 
-    return test
+
+def _is_k_means_with_no_passes(run: Trial) -> None:
+    for image, lam, means in _scenes(run.seed)[:6]:
+        J = segment(run, image, 0, lam, means, k=len(means)).J
+        same_labels(image, J, segKmeans(image, -1, means)[0], "k-means")
+    image, means = slow_scenes(run)[1]
+    if not close(
+        segment(run, image, 0, 0.0, means, k=len(means)).J, segKmeans(image, -1, means)[0]
+    ):
+        raise Advice("Let the first k-means run to its end", "With iter=0, it has not converged.")
 
 
 def _returns_its_means(run: Trial) -> None:
@@ -177,12 +188,12 @@ def _divides_by_ncov(run: Trial) -> None:
     try:
         got = segment(run, image, PASSES, lam / 16, means, 16.0, k=len(means))
     except Fault as fault:
-        raise Advice(fault) from None
+        raise Advice("It could take ncov, as segKmeans does", fault) from None
     if not close(got.J, want.J):
         ignored = close(got.J, segment(run, image, PASSES, lam / 16, means, k=len(means)).J)
         run.last = image, PASSES, lam / 16, means, 16.0
         evidence = f"Its result should be what it gives for lam={lam:g} and ncov=1."
-        raise Advice(f"It ignores ncov. {evidence}") if ignored else Fault(evidence)
+        raise Advice("It ignores ncov", evidence) if ignored else Fault(evidence)
 
 
 def _stops_swapping(run: Trial) -> None:
@@ -205,7 +216,11 @@ def _cause(run: Trial) -> str | None:
         if close(segment(run, image, -1, lam, means, k=len(means), patient=False).J, starts[3]):
             return "With a negative iter it makes no pass. range(-1) is empty."
         return None
-    if _fitting([replace(r, power=1) for r in FAIR], runs):
+    ladder, lam, means = _scenes(run.seed)[-1]
+    faint = segment(run, ladder, PASSES, lam / 100, means, k=2)  # too large a lam would fit too
+    if (starts[-1] != faint.J).sum() > 5 and _fitting(
+        [replace(r, power=1) for r in FAIR], [*runs, (ladder, faint, lam / 100)]
+    ):
         return "Its data cost is the absolute difference, not the squared one."
     if same(PASSES, starts):
         return "It returns k-means' labels: the neighbours change nothing."
@@ -216,7 +231,6 @@ def _cause(run: Trial) -> str | None:
         "What lies outside the image counts as the first class.": [
             replace(r, zeros=True) for r in FAIR[::3]
         ],
-        "A pixel counts as its own neighbour.": [replace(r, itself=1) for r in FAIR],
         "It rewards disagreeing neighbours.": [replace(r, weight=-r.weight) for r in FAIR],
     }
     edges = [(a != b)[rim] for a, b in zip(starts, ends, strict=True) for rim in RIMS]
@@ -232,8 +246,8 @@ RUBRIC = Rubric(
         ),
         Check(0.3, "It ends where no pixel wants to change", _settles),
         Check(0.15, "Each mean is the average of its class, and K is means[J]", _returns_its_means),
-        Check(0.05, "With lam=0 it is k-means", _starts_from_k_means(PASSES, 0.0)),
-        Check(0.05, "With iter=0 it is k-means", _starts_from_k_means(0, 300.0)),
+        Check(0.05, "With lam=0 it is k-means", _is_k_means_with_no_penalty),
+        Check(0.05, "With iter=0 it is k-means", _is_k_means_with_no_passes),
         Check(0.1, "A positive iter limits the passes", _counts_passes),
         Check(0.1, "A negative iter runs until no label changes", _runs_to_the_end),
         Check(0.05, "The data cost is divided by ncov", _divides_by_ncov),

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from ....inputs import Array
-from ..trial import Advice, Check, Fault, Rubric, Trial, close, matching, require, show
+from ..trial import Check, Fault, Rubric, Trial, close, matching, require, show
 from .common import (
     as_clustering,
     class_means,
     distances,
     farther_than_need_be,
+    in_uint8,
     picture,
     same_partition,
 )
@@ -102,8 +103,7 @@ def _on_a_picture(run: Trial) -> None:
     try:
         _holds(_pixels, 6)(run)
     except Fault as fault:
-        evidence = f"{fault} It passes on the same pixels as floats: in uint8, 10 - 20 is 246."
-        raise (Advice if run.floats_only("k_means_segmentation") else Fault)(evidence) from None
+        raise in_uint8(run, fault, "k_means_segmentation") from None
 
 
 def _survives_equal_points(run: Trial) -> None:

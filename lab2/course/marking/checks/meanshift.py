@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 
 from ....inputs import Array
 from ....meanshift import mean_shift_states
-from ..trial import Advice, Check, Fault, Rubric, Trial, matching, require, show
-from .common import as_clustering, distances, farther_than_need_be, picture
+from ..trial import Check, Fault, Rubric, Trial, matching, require, show
+from .common import as_clustering, distances, farther_than_need_be, in_uint8, picture
 
 
 @dataclass(frozen=True)
@@ -162,8 +162,7 @@ def _on_pixels(run: Trial) -> None:
     try:
         test(Case(case.data.astype(np.uint8), case.bandwidth, 1, case.peaks, case.counts))
     except Fault as fault:
-        evidence = f"{fault} It passes on the same pixels as floats: in uint8, 10 - 20 is 246."
-        raise (Advice if run.floats_only("mean_shift_segmentation") else Fault)(evidence) from None
+        raise in_uint8(run, fault, "mean_shift_segmentation") from None
 
 
 def _chain(run: Trial) -> None:

@@ -18,7 +18,8 @@ def _readings(image: Array) -> Iterator[Array]:
     for version in image, smoothing(image):
         yield pixel_rows(version) * 1.0
         yield pixel_rows(version) / 255
-        yield pixel_rows(RGBtoLab(version))
+        if image.dtype == np.uint8:
+            yield pixel_rows(RGBtoLab(version))
 
 
 def _read(result: Any, image: Array) -> tuple[Array, Array]:
@@ -45,7 +46,8 @@ def _not_k_means(image: Array, labels: Array, centers: Array) -> str:
 
 def _not_their_colours(image: Array, labels: Array, centers: Array) -> str:
     for rows in _readings(image):  # centres may be cast to uint8, to be shown
-        if close(centers, class_means(rows, labels), 0.01 * np.ptp(rows)):
+        means = class_means(rows, labels)
+        if any(close(centers, means * s, 0.01 * np.ptp(rows) * s) for s in (1, 255)):
             return ""
     means = class_means(pixel_rows(image), labels)
     return f"The centres are {show(centers)}, but the clusters' pixels average {show(means)}."
@@ -84,6 +86,23 @@ def _photos(run: Trial) -> list[tuple[Array, int]]:
     return [_photo(run.rng(i), i) for i in range(6)]
 
 
+def _takes_floats(value: float) -> Check:
+    """An image that is already in Lab, unless the function converts to Lab itself."""
+
+    def test(run: Trial) -> None:
+        image = _patches(run)
+        labels, centers = _read(run(image, value), image)
+        means = class_means(pixel_rows(image), labels)
+        if any(close(centers * scale, means, 2) for scale in (1, 255)):
+            image = image * 0.9 - 100.25
+            labels, centers = _read(run(image, value), image)
+            require(
+                not (text := _not_their_colours(image, labels, centers[np.unique(labels)])), text
+            )
+
+    return Check(0.1, "It takes floats below 0, as in a Lab image", test)
+
+
 def _takes_grey(value: float) -> Check:
     def test(run: Trial) -> None:
         image = np.array([[10, 11, 12, 200, 201, 202]] * 4, np.uint8)
@@ -98,7 +117,8 @@ K_MEANS = Rubric(
             0.2, "There are k clusters, and a label for each pixel", _k_means_holds(lambda *_: "")
         ),
         Check(0.5, "Each pixel is in the cluster nearest its colour", _k_means_holds(_not_k_means)),
-        Check(0.3, "Each centre is the mean of its pixels", _k_means_holds(_not_their_colours)),
+        Check(0.2, "Each centre is the mean of its pixels", _k_means_holds(_not_their_colours)),
+        _takes_floats(2),
         _takes_grey(2),
     ],
     _k_means_cause,
@@ -178,7 +198,8 @@ MEAN_SHIFT = Rubric(
     [
         Check(0.2, "There is a label for each pixel", _has_clusters),
         Check(0.5, "The pixels are grouped by mean shift, with bandwidth b", _groups_the_patches),
-        Check(0.3, "Each pixel's centre is its peak", _returns_the_peaks),
+        Check(0.2, "Each pixel's centre is its peak", _returns_the_peaks),
+        _takes_floats(20.5),
         _takes_grey(20.5),
     ],
     _mean_shift_cause,

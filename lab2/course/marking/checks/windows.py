@@ -19,6 +19,7 @@ def _binned(run: Trial, d: int, size: float, counts: list[int], least: int, reac
     rng = run.rng(d, least, reach)
     bins = rng.permutation(np.unique(rng.integers(-reach, reach + 1, (40, d)), axis=0))
     bins[0], bins[1] = -reach - 1, bins[2] + np.eye(d)[-1] * (2 * reach + 1)
+    bins += (reach + 2) * (reach < 100)  # only the widest grid has points below 0
     places = bins[: len(counts)].repeat(counts, axis=0)
     data = (places + rng.uniform(-0.42, 0.42, places.shape)) * size
     return rng.permutation(data).round(2), size, least
@@ -72,6 +73,7 @@ def _seeds_cause(run: Trial) -> str | None:
         "It rounds down, not to the nearest.": as_if(np.floor),
         "It rounds up, not to the nearest.": as_if(np.ceil),
         "It truncates, where it should round to the nearest.": as_if(np.trunc),
+        "It rounds as int(x + 0.5), which is wrong below 0.": as_if(lambda x: np.trunc(x + 0.5)),
         "It truncates the seeds to integers.": lambda data, size, least, got: close(
             got, _sorted(np.trunc(get_bin_seeds(data, size, least)), 2)
         ),
@@ -99,8 +101,8 @@ def _slope(seed: int, d: int, n: int, steps: int) -> tuple[Array, float, Array]:
     """
     rng = np.random.default_rng([seed, d, n, steps])
     while True:
-        along = rng.choice([-1, 1], d) * rng.uniform(0.5, 1, d)
-        along *= np.sign(-along.sum()) if n % 2 else np.sign(along.sum())
+        # The long climbs run up every axis, or down every axis.
+        along = (rng.choice([-1, 1], d) if steps < 4 else (-1) ** n) * rng.uniform(0.5, 1, d)
         data = np.outer(np.sqrt(rng.random(n)), along / np.linalg.norm(along)) * (20 + 16 * steps)
         data = (data + rng.normal(0, 7 / np.sqrt(d), (n, d)) + rng.normal(0, 30, d)).round(1)
         bandwidth = float(rng.integers(20, 28))
@@ -167,7 +169,10 @@ def _stops_in_time(run: Trial) -> None:
 
 def _climb_cause(run: Trial) -> str | None:
     def after(steps: int) -> Callable[..., bool]:
-        return lambda x, b, path, peak, n: _steps_taken(peak, path) == min(steps, len(path) - 1)
+        return lambda x, b, path, peak, n: (
+            _steps_taken(peak, path) == min(steps, len(path) - 1)
+            and n in (distances(x, path) <= b).sum(axis=0)
+        )
 
     def radius(scale: Callable[[float], float]) -> Callable[..., bool]:
         return lambda x, b, path, peak, n: close(
@@ -209,10 +214,7 @@ CLIMB = Rubric(
         Check(
             0,
             "An empty window has no mean. Return the start and 0",
-            lambda run: (
-                run(np.full(2, 50.0), np.eye(2), 2.0, 9, patient=False) is None
-                or _peak(run, np.eye(2), 2.0, np.full(2, 50.0), 9)
-            ),
+            lambda run: _peak(run, np.eye(2), 2.0, np.full(2, 50.0), 9),
         ),
     ],
     _climb_cause,
