@@ -70,7 +70,10 @@ class Solution:
         if isinstance(code, Path):
             file = code.resolve()
             self.folder = file.parent
-            self.first = "load", {"file": str(file), "path": [str(file.parent), *path]}
+            self.first: tuple[str, dict[str, Any]] = (
+                "load",
+                {"file": str(file), "path": [str(file.parent), *path]},
+            )
         else:
             self.folder, pickled = Path.cwd(), io.BytesIO()
             _Pickler(pickled).dump(code[1])

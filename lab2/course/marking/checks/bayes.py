@@ -156,14 +156,14 @@ def _runs_to_the_end(run: Trial) -> None:
 
     image = run.rng().normal(_image([80, 140], 12, 12, 0), 45).round(1)
     rest = np.array([70.0, 150]), np.full(2, 30.0)
-    second, *later = (segment(run, image, n, *rest, k=2).J for n in (2, 3, 4))
+    second, *others = (segment(run, image, n, *rest, k=2).J for n in (2, 1, 3, 4))
     try:
         end = segment(run, image, -1, *rest, k=2, patient=False).J
     except Fault as fault:  # some smoothers never come to rest on noise
         raise Advice(
             "On noise, it may never come to rest. Put a cap on the passes", fault
         ) from None
-    if close(end, second) and all(np.mean(second != J) > 0.01 for J in later):
+    if close(end, second) and all(np.mean(second != J) > 0.01 for J in others):
         raise Fault("It gives what it gives with iter=2, though labels change after that.")
 
 

@@ -66,7 +66,7 @@ Scene = tuple[Array, float, Array]  # image, lam, starting means
 
 @cache
 def _scenes(seed: int) -> list[Scene]:
-    """Noisy stripes of three or four classes, from small to larger, a picture and ladders.
+    """Noisy stripes of three or four classes, from small to larger, a picture and test cards.
 
     The means are where k-means ends, so that it does not matter how long ICM lets that run.
     """
@@ -80,10 +80,10 @@ def _scenes(seed: int) -> list[Scene]:
     scenes.sort(key=lambda scene: scene[0].size)
     photo = picture(np.random.default_rng(seed), 16, 18, "camera")[..., 0] + 0.0
     # Lone pixels, at the edges and inside, that prefer the other class by ½, 1½, 2½ … times lam.
-    ladder, lean = np.tile([50.0] * 5 + [150] * 5, (35, 1)), np.arange(1.0, 35, 2)[:, None]
-    ladder[1::2, [0, 2]], ladder[1::2, [-1]] = 100 + lean, 100 - lean
-    ladders = [(image, 400.0, np.array([50.0, 150])) for image in (ladder, ladder.T.copy())]
-    scenes += [(photo, 150.0, np.array([30.0, 120, 220])), *ladders]
+    card, lean = np.tile([50.0] * 5 + [150] * 5, (35, 1)), np.arange(1.0, 35, 2)[:, None]
+    card[1::2, [0, 2]], card[1::2, [-1]] = 100 + lean, 100 - lean
+    cards = [(image, 400.0, np.array([50.0, 150])) for image in (card, card.T.copy())]
+    scenes += [(photo, 150.0, np.array([30.0, 120, 220])), *cards]
     return [(x, lam, segKmeans(x, -1, means)[2].round(3)) for x, lam, means in scenes]
 
 
@@ -216,10 +216,10 @@ def _cause(run: Trial) -> str | None:
         if close(segment(run, image, -1, lam, means, k=len(means), patient=False).J, starts[3]):
             return "With a negative iter it makes no pass. range(-1) is empty."
         return None
-    ladder, lam, means = _scenes(run.seed)[-1]
-    faint = segment(run, ladder, PASSES, lam / 100, means, k=2)  # too large a lam would fit too
+    card, lam, means = _scenes(run.seed)[-1]
+    faint = segment(run, card, PASSES, lam / 100, means, k=2)  # too large a lam would fit too
     if (starts[-1] != faint.J).sum() > 5 and _fitting(
-        [replace(r, power=1) for r in FAIR], [*runs, (ladder, faint, lam / 100)]
+        [replace(r, power=1) for r in FAIR], [*runs, (card, faint, lam / 100)]
     ):
         return "Its data cost is the absolute difference, not the squared one."
     if same(PASSES, starts):
