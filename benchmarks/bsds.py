@@ -19,8 +19,8 @@ from skimage.measure import label
 from skimage.segmentation import felzenszwalb
 
 import lab2
-from lab2.cues import METHODS
-from lab2.inputs import Array
+from lab2.arguments import Array
+from lab2.regions.measures import METHODS
 
 
 def raw_clusters(image: Array) -> Array:

@@ -18,13 +18,14 @@ import faiss
 import numpy as np
 from PIL import Image
 from scipy import ndimage
+from scipy.spatial import KDTree
 from skimage.color import rgb2lab
 from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
 
 import lab2
+from lab2.arguments import Array, pixel_rows
 from lab2.course.courses import worked
-from lab2.inputs import Array, pixel_rows
 
 Job = Callable[[], Any]
 SMALL, MEDIUM, LARGE, HUGE = (300, 225), (800, 600), (1632, 1224), (4000, 3000)
@@ -139,7 +140,7 @@ def meanshift_race(name: str, data: Array, b: float) -> float:
         return cluster.MeanShift(bandwidth=b, bin_seeding=True, n_jobs=jobs).fit(data)
 
     def same_modes(ours: Any, fit: Any) -> str:
-        gap = lab2.windows.kd_tree(ours[1]).query(fit.cluster_centers_)[0].max() / b
+        gap = KDTree(ours[1]).query(fit.cluster_centers_)[0].max() / b
         return f"{len(ours[1])} modes for {len(fit.cluster_centers_)}, within {gap:.3f} b"
 
     peers = {"sklearn×2": partial(scikit, 2)}

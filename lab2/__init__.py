@@ -5,7 +5,9 @@ Figures are in `lab2.plots` and sliders in `lab2.explore`. Neither is imported h
 
 from .bayes import bayes_states, segBayes
 from .icm import icm_states, segICM
-from .images import load_image
+from .io.matlab import load_mat
+from .io.pictures import load_image
+from .io.samples import PICTURES, noisy_scene, sample, toy_points
 from .kmeans import (
     k_means_clustering,
     k_means_segmentation,
@@ -13,7 +15,6 @@ from .kmeans import (
     seg_kmeans_states,
     segKmeans,
 )
-from .matfiles import load_mat
 from .meanshift import (
     estimate_bandwidth,
     get_bin_seeds,
@@ -24,8 +25,7 @@ from .meanshift import (
 )
 from .painting import colors, paint, stack_seg
 from .preprocess import RGBtoLab, pixel_features, shrink, smoothing
-from .regions import merge_tree, segment_regions
-from .samples import PICTURES, noisy_scene, sample, toy_points
+from .regions.merging import merge_tree, segment_regions
 from .scores import accuracy, covering, match_labels, rand_index, variation_of_information
 
 __all__ = [

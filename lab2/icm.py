@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import Array, as_image, as_number
-from .kmeans import seg_kmeans_states
-from .nearest import Assigner
-from .points import Moments, lookup
-from .states import KMeansState, Segmentation, as_segmentation, last, passes
-from .work import blocks
+from ._fast import GridPartition
+from .arguments import Array, as_image, as_number
+from .kmeans import pixel_classes, whole_passes
+from .results import KMeansState, Segmentation, as_segmentation, last, passes
 
 NEIGHBOURS = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx]
-GRIDS = [(0, 0), (0, 1), (1, 0), (1, 1)]  # (row parity, column parity)
+GRIDS = [(0, 0), (0, 1), (1, 0), (1, 1)]  # every other row and column, from each of these pixels
 
 
 @dataclass(frozen=True)
@@ -23,10 +21,18 @@ class ICMState(KMeansState):
 
     lam: float
 
+    def disagreements(self, row: int, column: int) -> Array:
+        """For each class, count the neighbours of a pixel that are in another."""
+        J = self.label_map
+        row, column = range(len(J))[row], range(J.shape[1])[column]
+        near = [(row + dy, column + dx) for dy, dx in NEIGHBOURS]
+        votes = [J[y, x] for y, x in near if 0 <= y < len(J) and 0 <= x < J.shape[1]]
+        return len(votes) - np.bincount(np.array(votes, int), minlength=len(self.means))
+
     @property
     def pairs(self) -> int:
         """How many pairs of neighbours disagree."""
-        J = self.codes
+        J = self.label_map
         sides = (J[1:], J[:-1]), (J[:, 1:], J[:, :-1])
         corners = (J[1:, 1:], J[:-1, :-1]), (J[1:, :-1], J[:-1, 1:])
         return sum(int(np.count_nonzero(a != b)) for a, b in sides + corners)
@@ -37,92 +43,33 @@ class ICMState(KMeansState):
         return self.data_cost + self.lam * self.pairs
 
 
-class _Board:
-    """An image's labels, stored grid by grid, so that a neighbour is a fixed step away.
-
-    Every grid has a rim with a label that is no class's. The rim adds the same penalty to every
-    class, so it changes no choice.
-    """
-
-    def __init__(self, labels: Array, point: Array, k: int) -> None:
-        self.shape = labels.shape
-        self.rows, self.columns = (len(labels) + 1) // 2 + 2, (labels.shape[1] + 1) // 2 + 2
-        self.labels = self._spread(labels, k)
-        self.point = self._spread(point.reshape(self.shape), 0)  # which distinct point it is
-        self.due = self._spread(np.zeros(self.shape, np.float32), np.nan)  # NaN is never due
-        size = self.rows * self.columns
-        self.grids = [slice(g * size, (g + 1) * size) for g in range(4)]
-        self.steps = [
-            np.array([[self._place(y + dy, x + dx) - self._place(y, x)] for dy, dx in NEIGHBOURS])
-            for y, x in GRIDS
-        ]
-
-    def _place(self, y: int, x: int) -> int:
-        return ((y % 2 * 2 + x % 2) * self.rows + y // 2) * self.columns + x // 2
-
-    def _pairs(self, image: Array, board: Array) -> Iterator[tuple[Array, Array]]:
-        for (y, x), grid in zip(GRIDS, board.reshape(4, self.rows, -1), strict=True):
-            pixels = image[y::2, x::2]
-            yield pixels, grid[1 : 1 + pixels.shape[0], 1 : 1 + pixels.shape[1]]
-
-    def _spread(self, image: Array, rim: float) -> Array:
-        board = np.full(4 * self.rows * self.columns, rim, image.dtype)
-        for pixels, cells in self._pairs(image, board):
-            cells[:] = pixels
-        return board
-
-    def picture(self) -> Array:
-        """Return a copy of the labels as an `(H, W)` map."""
-        image = np.empty(self.shape, self.labels.dtype)
-        for pixels, cells in self._pairs(image, self.labels):
-            pixels[:] = cells
-        return image
-
-    def relabel(self, grid: int, assigner: Assigner, moments: Moments, lam: float) -> int:
-        """Give one grid's pixels their cheapest labels, and return how many changed.
-
-        A pixel is skipped unless a neighbour has changed or the means have drifted too far.
-        """
-        cells, steps, changes = self.grids[grid], self.steps[grid], 0
-        waiting = cells.start + np.flatnonzero(self.due[cells] <= assigner.drift)
-        for part in blocks(len(waiting), 2):
-            at = waiting[part]
-            point, old = self.point.take(at), self.labels.take(at)
-            new, self.due[at] = assigner.assign(point, self.labels.take(at + steps), lam, old)
-            moved = np.flatnonzero(new != old)
-            if len(moved):
-                self.labels[at[moved]] = new[moved]
-                self.due[at[moved] + steps] *= 0
-                moments.move(point[moved], old[moved], new[moved])
-                changes += len(moved)
-        return changes
-
-
 def icm_states(
     I: ArrayLike, iter: int, lam: float, means: ArrayLike, ncov: ArrayLike = 1
 ) -> Iterator[ICMState]:
-    """Yield the k-means start, then the state after each pass of `segICM`."""
-    image, lam, rounds = as_image(I, "I"), as_number(lam, "lam"), passes(iter)
+    """Yield the k-means start, then the state after each pass of `segICM`.
+
+    Examples
+    --------
+    >>> start, after = icm_states([[0, 6, 0]], 1, 20, [0, 6])
+    >>> start.costs(0, 1).tolist(), start.disagreements(0, 1).tolist()
+    ([36.0, 0.0], [0, 2])
+    >>> after.label_map.tolist()
+    [[0, 0, 0]]
+    """
+    lam, rounds = as_number(lam, "lam"), passes(iter)
 
     # 1. Start from plain k-means.
-    start = last(seg_kmeans_states(image, -1, means, ncov))
-    points, mu, whitener = start.points, start.offsets, start.whitener
-    labels = lookup(start.codes, points.inverse).reshape(image.shape[:2])
-    yield ICMState(0, lam == 0, points, mu, labels, whitener, lam)
-
-    assigner, moments = Assigner(points, mu, whitener), Moments(points, len(mu))
-    moments.move(np.arange(points.count), None, start.codes, weighted=True)
-    board = _Board(labels, points.inverse, len(mu))
+    start = pixel_classes(I, means, ncov)
+    last(whole_passes(start, -1))
+    classes, means = GridPartition(start, NEIGHBOURS), start.means
+    yield ICMState(0, lam == 0, classes.snapshot(), lam)
     for iteration in rounds:
-        # 2. Give each pixel the label with the least data cost plus neighbour penalty. No two
-        #    pixels of a grid are neighbours, so a whole grid can safely change at once.
-        changes = sum(board.relabel(grid, assigner, moments, lam) for grid in range(4))
-
+        # 2. Give each pixel the label with the least data cost + lam × neighbours that disagree.
+        #    No two pixels of a grid are neighbours, so a whole grid can safely change at once.
+        changes = sum(classes.assign(grid, means, lam) for grid in GRIDS)
         # 3. Move each mean to the average of its pixels.
-        mu = moments.means(mu) if changes else mu
-        assigner.follow(mu)
-        yield ICMState(iteration, changes == 0, points, mu, board.picture(), whitener, lam)
-
+        means = classes.averages(means)
+        yield ICMState(iteration, changes == 0, classes.snapshot(), lam)
         # 4. Repeat until no label changes.
         if changes == 0:
             return

@@ -4,120 +4,69 @@ from collections.abc import Iterator
 from itertools import count, islice
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import (
+from ._fast import TIE, Partition, Points, distinct, spread_out_start, uniform_start
+from .arguments import (
     MAX_CLASSES,
     Array,
+    Seed,
     as_choice,
     as_count,
+    as_generator,
     as_image,
     as_means,
     as_number,
     as_rows,
+    as_whitener,
     pixel_rows,
 )
-from .nearest import TIE, Assigner, as_whitener, first_least
-from .points import Moments, Points, distinct
-from .states import KMeansState, Segmentation, as_segmentation, last, passes
-from .work import blocks, with_progress
-
-Seed = int | np.random.Generator | None
+from .progress import with_progress
+from .results import KMeansState, Segmentation, as_segmentation, last, passes
 
 
-def lloyd(points: Points, means: Array, whitener: Array) -> Iterator[KMeansState]:
-    """Yield a state after each half of each pass (assign, update, ...) until nothing changes."""
-    # 1. Start from a guess at the means.
-    assigner, moments = Assigner(points, means, whitener), Moments(points, len(means))
-    labels = np.zeros(points.count, assigner.classes.dtype)
-    due = np.zeros(points.count, np.float32)
+def lloyd(classes: Partition, means: Array) -> Iterator[KMeansState]:
+    """From a guess at the means (step 1), yield a state after each assignment and each update."""
     for done in count():
-        # 2. Give each point its nearest mean. Only points near a border need another look.
-        index = (due <= assigner.drift).nonzero()[0]
-        old, labels = labels.take(index), labels.copy()
-        new, due[index] = assigner.assign(index)
-        labels[index] = new
-        moved = (new != old).nonzero()[0]
-        converged = done > 0 and len(moved) == 0
-        yield KMeansState(done, converged, points, means, labels, whitener)
-
+        # 2. Give each point its nearest mean.
+        changed = classes.assign(means)
+        yield KMeansState(done, not changed, classes.snapshot())
         # 3. Move each mean to the average of its points.
-        if done == 0:
-            moments.move(index, None, new, weighted=True)
-        else:
-            moments.move(index[moved], old[moved], new[moved], weighted=True)
-        means = moments.means(means)
-        yield KMeansState(done + 1, converged, points, means, labels, whitener)
-
+        means = classes.averages(means)
+        yield KMeansState(done + 1, not changed, classes.snapshot())
         # 4. Repeat until no label changes.
-        if converged:
+        if not changed:
             return
-        assigner.follow(means)
-
-
-def _plus_plus(points: Points, k: int, rng: np.random.Generator) -> Array:
-    """Draw k starting points, each likely to be far from those before it (greedy k-means++)."""
-    x, weight = points.x, points.weight
-    square = np.einsum("dn,dn->n", x, x)
-    chosen, gap = [], np.full(points.count, np.inf)  # squared distance to the nearest chosen
-    odds, tries = weight, 1
-    for _ in with_progress(range(k), lambda done: f"Choosing centre {done + 1} of {k}"):
-        ladder = odds.cumsum()
-        drawn = ladder.searchsorted((1 - rng.random(tries)) * ladder[-1])
-        left = np.zeros(tries)  # the energy that each of the drawn points would leave
-        for part in blocks(points.count, tries):
-            reach = -2 * x[:, drawn].T @ x[:, part]
-            reach += square[part]
-            reach += square[drawn, None]
-            left += np.minimum(reach, gap[part], out=reach) @ weight[part]
-        # Adding the present energy makes rounding errors too small to break a tie.
-        chosen.append(drawn[first_least(np.abs(left) + ladder[-1] * (tries > 1))])
-        for part in blocks(points.count, len(x)):
-            offset = x[:, part] - x[:, chosen[-1:]]
-            np.minimum(gap[part], np.einsum("dn,dn->n", offset, offset), out=gap[part])
-        odds, tries = weight * gap, 5 + int(np.log(k))
-    return np.array(chosen)
 
 
 def _start(points: Points, k: int, init: str | ArrayLike, rng: Seed) -> Array:
-    """Return k starting centres, less the points' origin."""
+    """Return k starting centres."""
     if k > points.count:
         raise ValueError(
             f"k is {k}, but the data has only {points.count} distinct points. "
             f"Use a k of at most {points.count}."
         )
-    if not isinstance(init, str):
-        centers = as_means(init, len(points.x), "init")
-        if len(centers) != k:
-            raise ValueError(f"init has {len(centers)} centres, but k is {k}. Make them agree.")
-        return centers - points.origin
-    draw = _generator(rng)
-    if as_choice(init, "init", ("k-means++", "random")) == "random":
-        odds = points.weight / points.weight.sum()
-        return points.x[:, draw.choice(points.count, k, replace=False, p=odds)].T
-    return points.x[:, _plus_plus(points, k, draw)].T
+    if isinstance(init, str):
+        uniform = as_choice(init, "init", ("k-means++", "random")) == "random"
+        return (uniform_start if uniform else spread_out_start)(points, k, as_generator(rng))
+    centers = as_means(init, points.features, "init")
+    if len(centers) != k:
+        raise ValueError(f"init has {len(centers)} centres, but k is {k}. Make them agree.")
+    return centers
 
 
-def _generator(rng: Seed) -> np.random.Generator:
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError):
-        raise ValueError(f"rng must be a seed from 0 up or a Generator, not {rng!r}.") from None
-
-
-def _run(points: Points, start: Array, max_iter: int, tol: float) -> Iterator[KMeansState]:
+def _run(points: Points, centers: Array, max_iter: int, tol: float) -> Iterator[KMeansState]:
     """Yield Lloyd's states, ending on an assignment so that each label is the nearest centre."""
-    if tol:
-        tol *= np.mean(np.diag(np.atleast_2d(np.cov(points.x, aweights=points.weight, ddof=0))))
-    before = start
-    for half, state in enumerate(lloyd(points, start, np.ones(len(start)))):
+    least_move = tol and tol * points.variance
+    for half, state in enumerate(lloyd(Partition(points, centers), centers)):
         yield state
         if half % 2 == 0:
-            settled = tol and half and ((state.offsets - before) ** 2).sum() <= tol
-            if state.converged or settled or state.iteration == max_iter:
+            if state.converged or state.iteration == max_iter:
                 return
-            before = state.offsets
+            if least_move and half:
+                before, centers = centers, state.means
+                if ((centers - before) ** 2).sum() <= least_move:
+                    return
 
 
 def k_means_states(
@@ -128,7 +77,13 @@ def k_means_states(
     max_iter: int = 300,
     rng: Seed = 0,
 ) -> Iterator[KMeansState]:
-    """Yield the steps of `k_means_clustering`: assign, update, assign, and so on."""
+    """Yield the steps of `k_means_clustering`: assign, update, assign, and so on.
+
+    Examples
+    --------
+    >>> [s.means.ravel().tolist() for s in k_means_states([0, 2, 10], 2, init=[0, 9])]
+    [[0.0, 9.0], [1.0, 10.0], [1.0, 10.0]]
+    """
     k, max_iter = as_count(k, "k", 1, MAX_CLASSES), as_count(max_iter, "max_iter", 0)
     points = distinct(as_rows(data))
     return _run(points, _start(points, k, init, rng), max_iter, 0)
@@ -176,7 +131,7 @@ def k_means_clustering(
     ([0, 0, 1, 1], [[0.5], [10.5]])
     """
     k, max_iter = as_count(k, "k", 1, MAX_CLASSES), as_count(max_iter, "max_iter", 0)
-    n_init, tol, rng = as_count(n_init, "n_init"), as_number(tol, "tol"), _generator(rng)
+    n_init, tol, rng = as_count(n_init, "n_init"), as_number(tol, "tol"), as_generator(rng)
     points = distinct(as_rows(data))
     runs = (last(_run(points, _start(points, k, init, rng), max_iter, tol)) for _ in range(n_init))
     best = next(runs)
@@ -190,24 +145,45 @@ def k_means_segmentation(img: ArrayLike, k: int, **options: Any) -> tuple[Array,
     """Run `k_means_clustering` on the pixels of an `(H, W)` or `(H, W, C)` image.
 
     Returns flat `(H*W,)` labels and `(k, C)` centres. Keywords pass through.
+
+    Examples
+    --------
+    >>> k_means_segmentation([[0, 2], [10, 12]], 2, init=[0, 9])[0].tolist()
+    [0, 0, 1, 1]
     """
     return k_means_clustering(pixel_rows(as_image(img)), k, **options)
 
 
-def seg_kmeans_states(
-    I: ArrayLike, iter: int, means: ArrayLike, ncov: ArrayLike = 1
-) -> Iterator[KMeansState]:
-    """Yield the first assignment, then the state after each pass of `segKmeans`."""
-    rows, rounds = pixel_rows(as_image(I, "I")), passes(iter)
-    start = as_means(means, rows.shape[1])
+def pixel_classes(I: ArrayLike, means: ArrayLike, ncov: ArrayLike) -> Partition:
+    """Check the homework's arguments, and return the image's pixels, ready to be assigned."""
+    image = as_image(I, "I")
+    start = as_means(means, image[0, 0].size)
     whitener = as_whitener(ncov, *start.shape)
-    points = distinct(rows)
-    halves = lloyd(points, start - points.origin, whitener)
+    return Partition(distinct(pixel_rows(image)), start, whitener, image.shape[:2])
+
+
+def whole_passes(classes: Partition, iter: int) -> Iterator[KMeansState]:
+    """Yield Lloyd's first assignment, and then only the states that end a pass."""
+    rounds, halves = passes(iter), lloyd(classes, classes.means)
     yield next(halves)
     for _, state in zip(rounds, islice(halves, 0, None, 2), strict=False):
         yield state
         if state.converged:
             return
+
+
+def seg_kmeans_states(
+    I: ArrayLike, iter: int, means: ArrayLike, ncov: ArrayLike = 1
+) -> Iterator[KMeansState]:
+    """Yield the first assignment, then the state after each pass of `segKmeans`.
+
+    Examples
+    --------
+    >>> first, *_, end = seg_kmeans_states([[0, 2, 10]], -1, [0, 9])
+    >>> first.costs(0, 1).tolist(), end.means.tolist()
+    ([4.0, 49.0], [[1.0], [10.0]])
+    """
+    yield from whole_passes(pixel_classes(I, means, ncov), iter)
 
 
 def segKmeans(I: ArrayLike, iter: int, means: ArrayLike, ncov: ArrayLike = 1) -> Segmentation:

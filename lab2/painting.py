@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import MAX_VALUES, Array, as_array, as_count, as_image, check_size
+from .arguments import MAX_VALUES, Array, as_array, as_count, as_image, check_size
 
 # Okabe and Ito's colour-blind-safe set, then four from Paul Tol's muted scheme.
 PALETTE = (0x0072B2, 0xE69F00, 0x009E73, 0xF0E442, 0xCC79A7, 0x56B4E9, 0xD55E00, 0x303030)

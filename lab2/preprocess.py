@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from .blur import Blur, gaussian_taps
-from .inputs import TINY, Array, as_array, as_choice, as_count, as_image, as_number
-from .work import blocks, in_parallel
+from ._fast import blur_float32, blur_image, gaussian_taps, map_rows
+from .arguments import TINY, Array, as_array, as_choice, as_count, as_image, as_number
 
 SPACES = ("rgb", "lab", "ab", "grey")
 RGB_TO_XYZ = np.array(
@@ -39,28 +38,12 @@ def smoothing(img: ArrayLike, *, size: int = 5, sigma: float = 5) -> Array:
     image, size = as_image(img), as_count(size, "size", 1, 1001)
     if size % 2 == 0:
         raise ValueError(f"size must be odd, so that the kernel has a centre, not {size}.")
-    taps = gaussian_taps(as_number(sigma, "sigma", TINY), size // 2)
-    if image.dtype == np.uint8:  # taps in 256ths, which float32 multiplies and adds exactly
-        taps = np.diff(np.rint(taps.cumsum() * 256), prepend=0).astype(np.float32) / 256
-    result, blur = np.empty(image.shape, image.dtype), Blur(taps, image.shape[:2], "reflect")
-    source, target = (np.atleast_3d(a).transpose(2, 0, 1) for a in (image, result))
+    return blur_image(image, gaussian_taps(as_number(sigma, "sigma", TINY), size // 2))
 
-    def fill(strip: slice) -> None:
-        block = np.ascontiguousarray(source[:, blur.sources(strip)])
-        smooth = blur(block)
-        if image.dtype.kind != "f":
-            smooth = np.floor(smooth + 0.5)
-        if image.dtype != np.uint8:  # rounding must neither leave the range nor wrap around
-            low, high = block.min((1, 2), keepdims=True), block.max((1, 2), keepdims=True)
-            smooth.clip(low, high, out=smooth)
-        if image.dtype.kind in "iu" and image.itemsize == 8:  # float64 cannot hold the extremes
-            with np.errstate(invalid="ignore"):
-                smooth = np.where(smooth >= high, high, np.maximum(smooth.astype(low.dtype), low))
-        for plane, values in zip(target, smooth, strict=True):
-            plane[strip] = values
 
-    in_parallel(fill, blur.strips(len(source) * taps.itemsize // 4))
-    return result
+def blur_planes(planes: Array, sigma: float) -> Array:
+    """Blur `(C, H, W)` planes with a whole Gaussian, in float32. It checks nothing."""
+    return blur_float32(planes, gaussian_taps(sigma))
 
 
 def white_level(image: Array) -> int:
@@ -102,23 +85,24 @@ def RGBtoLab(img: ArrayLike) -> Array:
     image = as_array(img, "img")
     if image.shape[-1:] != (3,):
         image = as_rgb(as_image(image))
-    white, rgb = white_level(image), image.reshape(-1, 3)
-    lab = np.empty(rgb.shape, np.float32 if image.dtype == np.float32 else float)
-    to_xyz = (RGB_TO_XYZ / D65_WHITE[:, None]).T.astype(lab.dtype)
-    to_lab = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], lab.dtype)
+    white, dtype = white_level(image), np.float32 if image.dtype == np.float32 else float
+    to_xyz = (RGB_TO_XYZ / D65_WHITE[:, None]).T.astype(dtype)
+    to_lab = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], dtype)
     levels = _linear_light(np.arange(white + 1) / white)
 
-    def fill(part: slice) -> None:
-        if image.dtype.kind == "f":
-            xyz = _linear_light(rgb[part].astype(lab.dtype)) @ to_xyz
-        else:
-            xyz = levels.take(rgb[part].astype(np.intp)) @ to_xyz
+    def convert(rgb: Array) -> Array:
+        # 1. Undo sRGB's gamma. For integers, each level's amount of light is in a table.
+        floats = image.dtype.kind == "f"
+        light = _linear_light(rgb.astype(dtype)) if floats else levels.take(rgb.astype(np.intp))
+        # 2. Mix the light into XYZ, as shares of white.
+        xyz = light @ to_xyz
+        # 3. Compress those as the eye does, and take differences.
         root, dark = np.cbrt(xyz), np.flatnonzero(xyz <= 0.008856)
         root.ravel()[dark] = 7.787 * xyz.take(dark) + 16 / 116
-        np.matmul(root - 16 / 116, to_lab, out=lab[part])
+        root -= 16 / 116
+        return root @ to_lab
 
-    in_parallel(fill, blocks(len(rgb), 3))
-    return lab.reshape(image.shape)
+    return map_rows(convert, image.reshape(-1, 3), dtype).reshape(image.shape)
 
 
 def as_rgb(image: Array) -> Array:
@@ -172,7 +156,13 @@ def pixel_features(img: ArrayLike, space: str = "rgb", *, position: float = 0) -
 
 
 def shrink(img: ArrayLike, pixels: int = 125_000) -> Array:
-    """Return `img` if it has at most this many pixels, or else a smaller copy, by averaging."""
+    """Return `img` if it has at most this many pixels, or else a smaller copy, by averaging.
+
+    Examples
+    --------
+    >>> shrink(np.full((40, 60), 7), 600).shape
+    (20, 30)
+    """
     image, pixels = as_image(img), as_count(pixels, "pixels")
     height, width = image.shape[:2]
     if height * width <= pixels:

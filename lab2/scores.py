@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .inputs import Array, as_array, check_size
+from .arguments import Array, as_array, check_size
 
 
 def _overlaps(labels: Array, truth: Array) -> tuple[Array, Array, Array]:
@@ -67,7 +67,13 @@ def match_labels(labels: ArrayLike, truth: ArrayLike) -> Array:
 
 
 def accuracy(labels: ArrayLike, truth: ArrayLike) -> float:
-    """Return the share of pixels labelled rightly, once classes are best paired one to one."""
+    """Return the share of pixels labelled rightly, once classes are best paired one to one.
+
+    Examples
+    --------
+    >>> accuracy([1, 1, 0, 1], [0, 0, 1, 1])
+    0.75
+    """
     return _mean_score(lambda f, t, n: _best_pairs(f, t, n)[2].sum() / n.sum(), labels, truth)
 
 
@@ -75,6 +81,11 @@ def covering(labels: ArrayLike, truth: ArrayLike) -> float:
     """Return how well the true regions are covered by ours, from 0 to 1. Higher is better.
 
     Each true region scores its best intersection over union, weighted by its area.
+
+    Examples
+    --------
+    >>> covering([0, 0, 1, 1], [0, 1, 1, 1])
+    0.625
     """
 
     def score(found: Array, true: Array, shared: Array) -> float:
@@ -90,6 +101,11 @@ def rand_index(labels: ArrayLike, truth: ArrayLike) -> float:
     """Return the share of pixel pairs that both put together, or both apart. Higher is better.
 
     Against several true maps, this is the probabilistic Rand index (PRI).
+
+    Examples
+    --------
+    >>> rand_index([0, 0, 1, 1], [0, 1, 1, 1])
+    0.5
     """
 
     def score(found: Array, true: Array, shared: Array) -> float:
@@ -100,7 +116,13 @@ def rand_index(labels: ArrayLike, truth: ArrayLike) -> float:
 
 
 def variation_of_information(labels: ArrayLike, truth: ArrayLike) -> float:
-    """Return the bits that each map leaves unsaid about the other. Lower is better."""
+    """Return the bits that each map leaves unsaid about the other. Lower is better.
+
+    Examples
+    --------
+    >>> variation_of_information([0, 0, 1, 1], [0, 0, 0, 0])
+    1.0
+    """
 
     def score(found: Array, true: Array, shared: Array) -> float:
         ours, theirs = np.bincount(found, shared), np.bincount(true, shared)

@@ -58,3 +58,11 @@ def test_two_tones():
     result = segBayes(image, -1, [0, 255])
     assert_array_equal(result[1], image)
     assert (result.stdvs > 0).all() and np.isfinite(result.energy)
+
+
+def test_a_state_gives_its_likelihoods_by_pixel_or_by_slice():
+    # Under N(0, 1) and N(2, 2²), 0 has the odds 1 : e^-½ / 2, and 2 has e^-2 : 1 / 2.
+    state = next(bayes_states([[0, 2]], 0, [0, 2], [1, 2]))
+    first, second = state.likelihoods(0, slice(None))
+    assert_allclose(first / second, [2 * np.exp(0.5), 2 * np.exp(-2)])
+    assert_allclose(state.likelihoods(0, 1), [first[1], 1 - first[1]])

@@ -102,6 +102,6 @@ def test_covariances_match_the_plain_form(small, ncov):
 
 
 def test_the_cap_warns(monkeypatch):
-    monkeypatch.setattr(lab2.states, "MAX_PASSES", 1)
+    monkeypatch.setattr(lab2.results, "MAX_PASSES", 1)
     with pytest.warns(UserWarning, match="still changing"):
         assert not segKmeans([[0, 1, 10, 11]], -1, [0, 1]).converged

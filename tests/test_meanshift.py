@@ -83,3 +83,9 @@ def test_bandwidth_estimate():
     assert lab2.estimate_bandwidth(np.r_[np.zeros(10**6), 1e-3]) == 1e-3
     data, truth = lab2.toy_points()
     assert lab2.accuracy(mean_shift_clustering(data, lab2.estimate_bandwidth(data))[0], truth) == 1
+
+
+def test_the_clustering_starts_from_get_bin_seeds():
+    # 0.35 / 0.1 is 3.4999… in floats, but it is halfway, and so rounds to the even 4.
+    assert_allclose(get_bin_seeds([0.35], 0.1), [[0.4]])
+    assert_allclose(next(lab2.mean_shift_states([0.35], 0.1)).positions, [[0.4]])

@@ -8,8 +8,7 @@ import sys
 import nbformat
 import pytest
 
-import lab2
-from lab2.samples import bundled
+from lab2.io.samples import bundled
 
 NOTEBOOKS = sorted(p for p in bundled("notebooks").rglob("*.ipynb") if "checkpoint" not in p.name)
 
@@ -24,30 +23,24 @@ def test_saved_with_pictures_and_checked_numbers(path):
 
 
 @pytest.mark.parametrize(
-    ("notebook", "file", "right", "wrong"),
+    ("notebook", "function", "slip"),
     [
-        ("02_kmeans", "kmeans.py", "len(moved) == 0", "len(moved) <= 1"),
-        ("03_mean_shift", "meanshift.py", "bandwidth / RIM", "bandwidth / 4"),
-        ("05_icm", "icm.py", "if dy or dx]", "if abs(dy + dx) == 1]"),
-        ("06_bayes", "bayes.py", "np.sqrt(2 * lam)", "np.sqrt(lam)"),
+        ("02_kmeans", "k_means_clustering", "right(*args, **options | {'max_iter': 1})"),
+        ("03_mean_shift", "mean_shift_clustering", "right(args[0], args[1] / 2, *args[2:])"),
+        ("05_icm", "segICM", "right(*args[:2], args[2] / 2, *args[3:], **options)"),
+        ("06_bayes", "segBayes", "right(*args, **options | {'fixed_stdvs': True})"),
     ],
 )
-def test_nbval_catches_a_planted_fault(tmp_path, notebook, file, right, wrong):
-    shutil.copytree(lab2.__path__[0], tmp_path / "lab2")
-    shutil.copytree(bundled("data"), tmp_path / "data")
+def test_nbval_catches_a_planted_fault(tmp_path, notebook, function, slip):
+    """The kernel starts with one public function replaced by a slightly wrong one."""
+    startup = tmp_path / "profile_default" / "startup"
+    startup.mkdir(parents=True)
+    wrong = f"lambda *args, right=lab2.{function}, **options: {slip}"
+    (startup / "fault.py").write_text(f"import lab2\nlab2.{function} = {wrong}\n")
     shutil.copy(bundled("notebooks") / f"{notebook}.ipynb", tmp_path)
-    source = (tmp_path / "lab2" / file).read_text("utf-8")
-    assert right in source
-    (tmp_path / "lab2" / file).write_text(source.replace(right, wrong), "utf-8")
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-x",
-        "--nbval-lax",
-        "--nbval-current-env",
-        f"{notebook}.ipynb",
-    ]
-    env = os.environ | {"PYTHONPATH": str(tmp_path)}
-    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, timeout=300)
+    nbval = ["pytest", "-x", "--nbval-lax", "--nbval-current-env", f"{notebook}.ipynb"]
+    env = os.environ | {"IPYTHONDIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-m", *nbval], cwd=tmp_path, env=env, capture_output=True, timeout=300
+    )
     assert done.returncode == 1 and b"Cell outputs differ" in done.stdout

@@ -8,7 +8,6 @@ from numpy.testing import assert_array_equal
 from worked import cs4243, ece4580
 
 import lab2
-from lab2.points import distinct
 
 
 @st.composite
@@ -91,14 +90,3 @@ def test_any_array_is_taken_and_left_untouched(small, form, capsys):
     image.flags.writeable = means.flags.writeable = False
     np.testing.assert_equal(all_labels(image, means), all_labels(small, means))
     assert capsys.readouterr() == ("", "")
-
-
-@pytest.mark.parametrize("dtype", ["u1", "i8", "f8"])
-@pytest.mark.parametrize("d", [1, 3, 5])
-def test_distinct_points_are_numpys(dtype, d, rng):
-    rows = rng.integers(0, 2 + 200 // d**2, (150_000, d)).astype(dtype)
-    points = distinct(rows)
-    assert_array_equal(points.x.T[points.inverse] + points.origin, rows)
-    assert_array_equal(
-        np.sort(points.weight), np.sort(np.unique(rows, axis=0, return_counts=True)[1])
-    )

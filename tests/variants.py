@@ -28,6 +28,7 @@ NEIGHBOURS = "if dy or dx]"
 GRIDS = "GRIDS = [np.s_[y::2, x::2] for y in (0, 1) for x in (0, 1)]"
 ICM_LOOP = "for done in passes(iter):  # noqa: B007"
 ICM_COST = "data_costs(image[grid], means, ncov) + penalty"
+FOUR = NEIGHBOURS, "if abs(dy + dx) == 1]"
 PAD = "np.pad(J, 1, constant_values=-1)"
 SMOOTH = "ndimage.gaussian_filter(P, np.sqrt(2 * lam), axes=(1, 2))"
 PRIOR = "np.log(np.maximum(P, 1e-300)) + "
@@ -156,6 +157,7 @@ RIGHT = {
     ),
     "row by row": ("segICM", "in GRIDS:", "in [np.s_[y : y + 1] for y in range(len(J))]:"),
     "k-means gets iter too": ("segICM", "segKmeans(I, -1, means", "segKmeans(I, iter, means"),
+    "repeated edge, 4 neighbours": ("segICM", PAD, "np.pad(J, 1, 'edge')", *FOUR),
     "repeated edge": ("segICM", PAD, "np.pad(J, 1, 'edge')"),
     "box smoother": ("segBayes", SMOOTH, "ndimage.uniform_filter(P, (1, 5, 5), mode='constant')"),
     "median smoother": ("segBayes", SMOOTH, "ndimage.median_filter(P, (1, 3, 3)) + 1e-9"),
@@ -308,6 +310,7 @@ WRONG = {
     "casts to uint8": ("mean_shift_segmentation", "floats", MS_PIXELS, f"{MS_PIXELS}.astype('B')"),
     "old is J": ("segICM", "after one pass", "old = J.copy()", "old = J"),
     "wraps round": ("segICM", "wrap round", PAD, "np.pad(J, 1, 'wrap')"),
+    "a frame of zeros": ("segICM", "outside the image", PAD, "np.pad(J, 1)", *FOUR),
     "skips the border": (
         "segICM",
         "never updates the pixels at the image's edge",
@@ -326,6 +329,7 @@ WRONG = {
         "old, J = J, P.argmax(axis=0)",
         "old, J = J, cheapest(data_costs(ndimage.gaussian_filter(image, (1, 1, 0)), means, 1))",
     ),
+    "no ½": ("segBayes", "lacks the factor ½", "z, z) / 2", "z, z)"),
     "no prior": ("segBayes", "no prior", PRIOR, ""),
     "no prior, deviations held": ("segBayes", "no prior", PRIOR, "", "if not fixed_stdvs", "if 0"),
     "no 1/σ": ("segBayes", "lacks the factor 1/σ", SCALE, ""),

@@ -8,7 +8,7 @@ from typing import Any
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from ..samples import bundled
+from ..io.samples import bundled
 from .courses import COURSES, WRITE_UPS, worked_file
 from .running import read_notebook
 from .stamps import stamp, tagged

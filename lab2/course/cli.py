@@ -6,7 +6,7 @@ import sys
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from ..inputs import as_count, as_number
+from ..arguments import as_count, as_number
 from .courses import COURSES, worked_file
 from .marking.solution import SECONDS
 from .workbook import new, open_lab

@@ -5,7 +5,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-from ..samples import bundled
+from ..io.samples import bundled
 
 COURSES: dict[str, dict[str, float]] = {
     "cs4243": {

@@ -13,7 +13,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
-from ..files import reading
+from ..io.files import reading
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 NESTED = "LAB2_RUNNING_A_NOTEBOOK"  # set in the kernel, so that a cell's `!lab2` can tell

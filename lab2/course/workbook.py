@@ -5,7 +5,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from ..samples import bundled
+from ..io.samples import bundled
 from .courses import WRITE_UPS
 
 

@@ -1,9 +1,9 @@
 """Sliders around the methods. Each explorer takes its controls' starting values as keywords."""
 
-from .objects import regions
+from .merging import regions
 from .photos import k_means, mean_shift, preprocessing
 from .relaxation import bayes, bayes_pass, icm
-from .together import comparison, overview
+from .side_by_side import comparison, overview
 from .toys import k_means_steps, mean_shift_steps, one_window
 from .why import why_bayes, why_icm
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..inputs import Array
+from ..arguments import Array
 from ..scores import match_labels
 
 

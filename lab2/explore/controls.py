@@ -1,18 +1,17 @@
 """The kinds of control that an explorer can have."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets as widgets
 
-from ..inputs import as_choice, as_count, as_number
-from ..samples import PICTURES
+from ..arguments import as_choice, as_count, as_number
+from ..io.samples import PICTURES
 from .pictures import SCENES, as_picture
 
-if TYPE_CHECKING:
-    from .widget import Explorer
+Offer = Callable[[Any], None]  # gives a control a value as the user would, so that errors show
 
 
 def _look(label: str, width: int = 330) -> dict[str, Any]:
@@ -38,7 +37,7 @@ class Control:
         """Set the widget's value, or refuse one that it cannot show."""
         raise NotImplementedError
 
-    def row(self, widget: Any, explorer: "Explorer") -> Any:
+    def row(self, widget: Any, offer: Offer) -> Any:
         """Return the widget with anything that goes beside it."""
         return widget
 
@@ -66,7 +65,7 @@ class Slider(Control):
 class Steps(Slider):
     """The iteration, with a play button."""
 
-    def row(self, widget: Any, explorer: "Explorer") -> Any:
+    def row(self, widget: Any, offer: Offer) -> Any:
         play = widgets.Play(
             widget.value, min=widget.min, max=widget.max, interval=300, show_repeat=False
         )
@@ -103,14 +102,14 @@ class Picker(Control):
             widget.options = (*stock, (picture.name, picture))  # in place of any earlier upload
         widget.value = picture
 
-    def row(self, widget: Any, explorer: "Explorer") -> Any:
+    def row(self, widget: Any, offer: Offer) -> Any:
         upload = widgets.FileUpload(description="Upload", layout={"width": "106px"})
 
         def receive(change: Any) -> None:
             for sent in change.new:
                 file = io.BytesIO(sent["content"])
                 file.name = sent["name"]
-                explorer.attempt(partial(explorer.set, picture=file))
+                offer(file)
 
         upload.observe(receive, "value")
         return widgets.HBox([widget, upload])

@@ -7,15 +7,15 @@ import numpy as np
 import lab2
 
 from .. import plots
-from ..drawing import Frame, Panel
-from ..inputs import Array, pixel_rows
+from ..arguments import Array, pixel_rows
 from ..meanshift import Climb
+from ..plots import Frame, Panel
 from ..preprocess import SPACES
-from ..states import KMeansState
+from ..results import KMeansState
 from .colours import Colours
 from .controls import Choice, Picker, Slider, Steps
 from .pictures import Picture, features, features_code
-from .widget import Scene, explorer
+from .widget import Shown, explorer
 
 PICTURE, SPACE = Picker("picture", "coffee"), Choice("features", "lab", SPACES)
 POSITION = Slider("position", 0, 0, 200, 20)
@@ -46,7 +46,7 @@ def feature_space(
 
 
 @explorer(picture=PICTURE, space=SPACE, sigma=Slider("σ", 1.0, 0, 5, 0.25))
-def preprocessing(colours: Colours, picture: Picture, space: str, sigma: float) -> Scene:
+def preprocessing(colours: Colours, picture: Picture, space: str, sigma: float) -> Shown:
     """Smooth a picture, and see each feature as an image and the pixels in feature space."""
     size = 2 * int(np.ceil(3 * sigma)) + 1
     smooth = lab2.smoothing(picture.image, size=size, sigma=sigma) if sigma else picture.image
@@ -65,7 +65,7 @@ def preprocessing(colours: Colours, picture: Picture, space: str, sigma: float) 
             low, high = float(plane.min() // 20 * 20), float(plane.max()) // 20 * 20 + 20
             panels.append(plots.heat(plane, name, low, high, "gray"))
     blurred = f"smoothing(img, size={size}, sigma={sigma})" if sigma else "img"
-    return Scene(panels, f"X = pixel_features({blurred}, {space!r})", picture=picture)
+    return Shown(panels, f"X = pixel_features({blurred}, {space!r})", picture=picture)
 
 
 def _segmented(
@@ -107,7 +107,7 @@ def _k_means_run(picture: Picture, space: str, position: int, k: int) -> list[KM
 )
 def k_means(
     colours: Colours, picture: Picture, space: str, k: int, position: int, iteration: int
-) -> Scene:
+) -> Shown:
     """k-means on a picture, beside its feature space and its energy."""
     states = _k_means_run(picture, space, position, k)
     now = min(iteration, len(states) - 1)
@@ -118,7 +118,7 @@ def k_means(
     energy = [states[i].energy / labels.size for i in marked]
     title = f"Energy: {states[now].energy / labels.size:,.1f} a pixel"
     curve = plots.curves(marked, {"": energy}, title, "iteration", "mean squared distance", now=now)
-    return Scene(
+    return Shown(
         _segmented(picture, space, position, labels, states[now].means, colour, curve),
         f"{features_code(space, position)}\nlabels, centers = k_means_segmentation(X, {k}"
         f"{f', max_iter={now}' if now < len(states) - 1 else ''})",
@@ -154,7 +154,7 @@ def mean_shift_run(
 )
 def mean_shift(
     colours: Colours, picture: Picture, space: str, bandwidth: int, position: int, iteration: int
-) -> Scene:
+) -> Shown:
     """Mean shift on a picture, beside its feature space."""
     states, labels, peaks = mean_shift_run(picture, space, position, bandwidth)
     now, colour = min(iteration, len(states) - 1), colours.of(labels, len(peaks), picture)
@@ -168,7 +168,7 @@ def mean_shift(
         f"{states[now].moving} windows still climbing",
     )
     curve = plots.curves(range(len(states)), {"": moving}, title, "iteration", "windows", now=now)
-    return Scene(
+    return Shown(
         _segmented(picture, space, position, labels, peaks, colour, curve),
         f"{features_code(space, position)}\n"
         f"labels, centers = mean_shift_segmentation(X, {bandwidth}, {options})",

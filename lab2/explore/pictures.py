@@ -13,10 +13,11 @@ from PIL import Image
 
 import lab2
 
-from ..inputs import Array
+from ..arguments import Array
+from ..io import samples
 from ..plots import picture as picture_panel
 
-SCENES = tuple(lab2.samples.SCENES)
+SCENES = tuple(samples.SCENES)
 
 
 @dataclass(frozen=True, eq=False)

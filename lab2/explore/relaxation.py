@@ -5,16 +5,16 @@ import numpy as np
 import lab2
 
 from .. import plots
-from ..bayes import BayesState, likelihoods, normalise
-from ..drawing import Panel
+from ..arguments import Array
+from ..bayes import BayesState
 from ..icm import ICMState
-from ..inputs import Array
+from ..plots import Panel
 from .colours import Colours
 from .controls import Picker, Slider, Steps
 from .photos import feature_space
 from .pictures import Picture
 from .runs import LAM, PASSES, K, bayes_run, changes, icm_run, start_for
-from .widget import Scene, explorer
+from .widget import Shown, explorer
 
 
 def scored(title: str, labels: Array, picture: Picture) -> str:
@@ -35,8 +35,8 @@ def _panels(
     energy: Panel,
 ) -> list[Panel]:
     start, state = start_for(picture, k), states[now]
-    shown = colours.of(states[0].codes, k, picture)[state.codes]
-    moved = state.codes != states[0].codes
+    shown = colours.of(states[0].label_map, k, picture)[state.label_map]
+    moved = state.label_map != states[0].label_map
     counts = changes(states) or [0]
     return [
         plots.picture(picture.image),
@@ -58,10 +58,10 @@ def _panels(
 @explorer(
     picture=Picker("picture", "shapes"), k=K, lam=LAM, iteration=Steps("iteration", 200, 0, 200)
 )
-def icm(colours: Colours, picture: Picture, k: int, lam: float, iteration: int) -> Scene:
+def icm(colours: Colours, picture: Picture, k: int, lam: float, iteration: int) -> Shown:
     """ICM from its k-means start, with the two terms of its energy."""
     start, states = start_for(picture, k), icm_run(picture, k, lam).until(200)
-    now, size = min(iteration, len(states) - 1), states[0].codes.size
+    now, size = min(iteration, len(states) - 1), states[0].label_map.size
     data, total = np.array([(state.data_cost, state.energy) for state in states]).T / size
     terms = {"total": total, "data cost": data, "λ × pairs": total - data}
     energy = plots.curves(
@@ -72,20 +72,20 @@ def icm(colours: Colours, picture: Picture, k: int, lam: float, iteration: int) 
         "energy a pixel",
         now=now,
     )
-    return Scene(
+    return Shown(
         _panels(colours, picture, k, states, now, energy),
         f"{start.code}\nJ, K, means = {start.icm_call(now, lam)}",
-        {"J": states[now].codes},
+        {"J": states[now].label_map},
         limits={"iteration": len(states) - 1},
         picture=picture,
     )
 
 
 @explorer(picture=Picker("picture", "unequal"), k=K, lam=LAM, iteration=PASSES)
-def bayes(colours: Colours, picture: Picture, k: int, lam: float, iteration: int) -> Scene:
+def bayes(colours: Colours, picture: Picture, k: int, lam: float, iteration: int) -> Shown:
     """Bayesian relaxation, with its classes' Gaussians and how well they fit."""
     start, states = start_for(picture, k), bayes_run(picture, k, lam).until(iteration)
-    state, fit = states[iteration], [s.energy / s.codes.size for s in states]
+    state, fit = states[iteration], [s.energy / s.label_map.size for s in states]
     title = f"Energy: {fit[iteration]:.3f} a pixel"
     span = float(np.floor(min(fit) * 2) / 2), float(np.floor(max(fit) * 2 + 1) / 2)
     energy = plots.curves(
@@ -100,10 +100,10 @@ def bayes(colours: Colours, picture: Picture, k: int, lam: float, iteration: int
     gaussians = ", ".join(
         f"{m:.0f} ± {s:.1f}" for m, s in zip(state.means[:, 0], state.stdvs[:, 0], strict=True)
     )
-    return Scene(
+    return Shown(
         _panels(colours, picture, k, states, iteration, energy),
         f"{start.code}\nJ, K, means = {start.bayes_call(iteration, lam)}",
-        {"J": state.codes},
+        {"J": state.label_map},
         f"The classes' {'grey levels' if picture.grey else 'L*'}: {gaussians}.",
         picture=picture,
     )
@@ -113,11 +113,9 @@ def stages(
     before: BayesState, after: BayesState, where: tuple[int, int] | tuple[slice, slice]
 ) -> dict[str, Array]:
     """Return the four probabilities of a pass at some pixels, each adding up to 1 by class."""
-    points = before.points
-    index = points.inverse.reshape(before.codes.shape)[where]
-    likelihood = normalise(likelihoods(points.x, before.offsets, before.stdvs)).take(index, axis=1)
-    prior = before.posteriors[:, *where]
-    posterior, smoothed = normalise(prior * likelihood), after.posteriors[:, *where]
+    prior, likelihood = before.posteriors[:, *where], before.likelihoods(*where)
+    product, smoothed = prior * likelihood, after.posteriors[:, *where]
+    posterior = product / product.sum(axis=0)
     return {"Prior": prior, "Likelihood": likelihood, "Posterior": posterior, "Smoothed": smoothed}
 
 
@@ -130,20 +128,20 @@ def stages(
 )
 def bayes_pass(
     colours: Colours, picture: Picture, k: int, label: int, lam: float, iteration: int
-) -> Scene:
+) -> Shown:
     """One pass of Bayesian relaxation, with each stage for one class as a picture."""
     start, label = start_for(picture, k), min(label, k - 1)
     states = bayes_run(picture, k, lam).until(iteration)
     steps = stages(states[-2], states[-1], np.s_[:, :])
-    shown = colours.of(states[0].codes, k, picture)[states[-1].codes]
-    return Scene(
+    shown = colours.of(states[0].label_map, k, picture)[states[-1].label_map]
+    return Shown(
         [
             plots.picture(picture.image),
             *(plots.heat(p[label], f"{name}, class {label}") for name, p in steps.items()),
             plots.classes(shown, scored("MAP labels", shown, picture)),
         ],
         f"{start.code}\nJ, K, means = {start.bayes_call(iteration, lam)}",
-        {"J": states[-1].codes},
+        {"J": states[-1].label_map},
         "The likelihood is shown as the class's share of all the classes' likelihoods.",
         {"label": k - 1},
         picture,

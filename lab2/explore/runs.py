@@ -11,10 +11,10 @@ import numpy as np
 
 import lab2
 
+from ..arguments import Array
 from ..bayes import BayesState
 from ..icm import ICMState
-from ..inputs import Array
-from ..states import AnyState
+from ..results import AnyState
 from .controls import Slider, Steps
 from .pictures import Picture, features, features_code
 
@@ -90,4 +90,4 @@ def bayes_run(picture: Picture, k: int, lam: float) -> Replay[BayesState]:
 
 def changes(states: list[ICMState] | list[BayesState]) -> list[int]:
     """Count the labels that each pass changed."""
-    return [int(np.count_nonzero(a.codes != b.codes)) for a, b in pairwise(states)]
+    return [int(np.count_nonzero(a.label_map != b.label_map)) for a, b in pairwise(states)]

@@ -9,14 +9,14 @@ from matplotlib.patches import Circle
 import lab2
 
 from .. import plots
-from ..drawing import Frame, Panel
-from ..inputs import Array
+from ..arguments import Array
+from ..io.samples import BLOBS
 from ..meanshift import Climb
-from ..samples import BLOBS
-from ..states import KMeansState
+from ..plots import Frame, Panel
+from ..results import KMeansState
 from .colours import Colours
 from .controls import Choice, Slider, Steps
-from .widget import Scene, explorer
+from .widget import Shown, explorer
 
 PLANE = Frame("x", "y", (-2, 12), (-2, 12), equal=True)
 POINTS = Choice("points", "separate", tuple(BLOBS))
@@ -50,7 +50,7 @@ def _k_means_run(points: str, k: int, init: str, seed: int) -> list[KMeansState]
 )
 def k_means_steps(
     colours: Colours, points: str, init: str, k: int, seed: int, iteration: int
-) -> Scene:
+) -> Shown:
     """Lloyd's iteration on toy points. Even half-steps assign, and odd ones update."""
     data, states = lab2.toy_points(points)[0], _k_means_run(points, k, init, seed)
     now = min(iteration, len(states) - 1)
@@ -72,7 +72,7 @@ def k_means_steps(
     )
     if now % 2:
         call = f"list(k_means_states(data, {k}, init={init!r}, rng={seed}))[{now}].labels"
-    return Scene(
+    return Shown(
         [
             labelled,
             plots.adding(ground, lambda ax: _trails(ax, paths)),
@@ -100,7 +100,7 @@ def k_means_steps(
 )
 def one_window(
     colours: Colours, points: str, bandwidth: float, x: float, y: float, iteration: int
-) -> Scene:
+) -> Shown:
     """One mean shift window, climbing from where you put it."""
     data = lab2.toy_points(points)[0]
     steps = _one_climb(points, bandwidth, x, y)
@@ -114,7 +114,7 @@ def one_window(
         plots.crosses(ax, *path[now])
 
     counts = {"": [count for _, count in steps]}
-    return Scene(
+    return Shown(
         [
             plots.adding(_plane(data, f"The window after {now} steps"), window),
             plots.curves(
@@ -162,7 +162,7 @@ def _mean_shift_run(
 )
 def mean_shift_steps(
     colours: Colours, points: str, bandwidth: float, min_bin_freq: int, iteration: int
-) -> Scene:
+) -> Shown:
     """Mean shift on toy points: the bins and seeds, every window's path, and the merged peaks."""
     data = lab2.toy_points(points)[0]
     states, final_labels, final_peaks = _mean_shift_run(points, bandwidth, min_bin_freq)
@@ -184,7 +184,7 @@ def mean_shift_steps(
         ax.plot(*paths[-1].T, "o", ms=4, color="black")
 
     shown = colours.of(labels, len(peaks), points, key="now", like=colour[final_labels])[labels]
-    return Scene(
+    return Shown(
         [
             plots.adding(_plane(data, f"Bins, and {paths.shape[1]} seeds"), bins),
             Panel(f"Step {now}: {states[now].moving} windows still climbing", PLANE, None, climbs),

@@ -8,28 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from .. import plots
-from ..drawing import Frame, Panel
-from ..icm import NEIGHBOURS, ICMState
-from ..inputs import Array
-from ..nearest import data_costs
+from ..arguments import Array
+from ..plots import Frame, Panel
 from .colours import Colours
 from .controls import Picker, Slider, Steps
 from .pictures import Picture
 from .relaxation import stages
 from .runs import LAM, K, bayes_run, icm_run, start_for
-from .widget import Scene, explorer
+from .widget import Shown, explorer
 
 ROW, COLUMN = Slider("row", 30, 0, 125_000), Slider("column", 30, 0, 125_000)
-
-
-def pixel_costs(state: ICMState, row: int, column: int) -> tuple[Array, Array]:
-    """Return each class's data cost at a pixel, and how many neighbours disagree with it."""
-    (height, width), points = state.codes.shape, state.points
-    x = points.x[:, [points.inverse[row * width + column]]]
-    near = [(row + dy, column + dx) for dy, dx in NEIGHBOURS]
-    votes = [state.codes[y, x] for y, x in near if 0 <= y < height and 0 <= x < width]
-    against = np.array([sum(vote != j for vote in votes) for j in range(len(state.offsets))])
-    return data_costs(x, state.offsets, state.whitener)[:, 0], against
 
 
 def flips(data: Array, against: Array, winner: int) -> str:
@@ -110,25 +98,25 @@ def _bars(
 )
 def why_icm(
     colours: Colours, picture: Picture, k: int, lam: float, iteration: int, row: int, column: int
-) -> Scene:
+) -> Shown:
     """One pixel's data cost and neighbour penalty for each class, and the λ that would flip it."""
     start, states = start_for(picture, k), icm_run(picture, k, lam).until(200)
     state, (height, width) = states[min(iteration, len(states) - 1)], picture.image.shape[:2]
     row, column = min(row, height - 1), min(column, width - 1)
-    data, against = pixel_costs(state, row, column)
-    total, label = data + lam * against, int(state.codes[row, column])
+    data, against = state.costs(row, column), state.disagreements(row, column)
+    total, label = data + lam * against, int(state.label_map[row, column])
     winner = label if total[label] <= total.min() else int(total.argmin())
     colour, terms = (
-        colours.of(states[0].codes, k, picture),
+        colours.of(states[0].label_map, k, picture),
         {"data cost": data, "λ × neighbours against": lam * against},
     )
     top = plots.round_up(min(total.max(), 2 * np.sort(total)[1] + 1))  # hopeless classes run off
     sums = "; ".join(
         f"class {j}: {data[j]:.2f} + {lam:g} × {against[j]} = {total[j]:.2f}" for j in range(k)
     )
-    return Scene(
+    return Shown(
         [
-            *_place(start.X, colour[state.codes], row, column, f"After pass {state.iteration}"),
+            *_place(start.X, colour[state.label_map], row, column, f"After pass {state.iteration}"),
             _bars(
                 f"Class {winner} costs least",
                 "cost",
@@ -139,12 +127,12 @@ def why_icm(
             ),
         ],
         f"{start.code}\nJ, K, means = {start.icm_call(state.iteration, lam)}",
-        {"J": state.codes},
+        {"J": state.label_map},
         f"Pixel ({row}, {column}) is in class {label}. Costs for {sums}. "
         f"Class {winner} is cheapest. {flips(data, against, winner)}",
         {"iteration": len(states) - 1, "row": height - 1, "column": width - 1},
         picture,
-        states[0].codes != states[-1].codes,
+        states[0].label_map != states[-1].label_map,
     )
 
 
@@ -158,18 +146,18 @@ def why_icm(
 )
 def why_bayes(
     colours: Colours, picture: Picture, k: int, lam: float, iteration: int, row: int, column: int
-) -> Scene:
+) -> Shown:
     """One pixel's prior, likelihood, posterior and smoothed posterior for each class."""
     start, states = start_for(picture, k), bayes_run(picture, k, lam).until(iteration)
     state, (height, width) = states[-1], picture.image.shape[:2]
     row, column = min(row, height - 1), min(column, width - 1)
-    steps, label = stages(states[-2], state, (row, column)), state.codes[row, column]
-    colour = colours.of(states[0].codes, k, picture)
+    steps, label = stages(states[-2], state, (row, column)), state.label_map[row, column]
+    colour = colours.of(states[0].label_map, k, picture)
     series = {name.lower(): p for name, p in steps.items()}
     story = ", ".join(f"{name} {p[label]:.2f}" for name, p in series.items())
-    return Scene(
+    return Shown(
         [
-            *_place(start.X, colour[state.codes], row, column, f"After pass {iteration}"),
+            *_place(start.X, colour[state.label_map], row, column, f"After pass {iteration}"),
             _bars(
                 f"Class {label} is likeliest after smoothing",
                 "probability",
@@ -180,10 +168,10 @@ def why_bayes(
             ),
         ],
         f"{start.code}\nJ, K, means = {start.bayes_call(iteration, lam)}",
-        {"J": state.codes},
+        {"J": state.label_map},
         f"Pixel ({row}, {column}) is in class {label}: {story}. "
         f"Its own colour favours class {steps['Likelihood'].argmax()}.",
         {"row": height - 1, "column": width - 1},
         picture,
-        states[0].codes != state.codes,
+        states[0].label_map != state.label_map,
     )

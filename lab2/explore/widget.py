@@ -3,35 +3,25 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
 from textwrap import fill
-from threading import Timer
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-from IPython.display import display
 
-from ..drawing import Panel, figure
-from ..inputs import Array
-from ..work import reporter
+from ..arguments import Array
+from ..plots import Panel, figure
+from ..progress import reporter
 from .colours import Colours
 from .controls import Control
+from .jupyterlab import PlainOutputs, live_box, status
 from .pictures import Picture, save_results
-
-# Widgets are not saved with a notebook, so two plain outputs follow them with the same picture
-# and call. This style lives in a widget: it hides those two only while the widget is there.
-STYLE = """<style>
-.jp-OutputArea-child:has(.lab2-live) + *,
-.jp-OutputArea-child:has(.lab2-live) + * + * {display: none}
-.lab2-live .widget-html-content {line-height: 1.4}
-.lab2-live pre {margin: 0; padding: 6px; white-space: pre-wrap; user-select: all;
-  background: var(--jp-layout-color2, #eee); font-size: 12px}
-</style>"""
 
 
 @dataclass(frozen=True)
-class Scene:
+class Shown:
     """What a view shows for one setting of the controls."""
 
     panels: Sequence[Panel]
@@ -44,7 +34,7 @@ class Scene:
 
     @property
     def call(self) -> str:
-        """The code that reproduces the scene, ready to paste."""
+        """The code that reproduces it, ready to paste."""
         return f"{self.picture.code}\n{self.code}" if self.picture else self.code
 
 
@@ -52,26 +42,27 @@ class Explorer:
     """Sliders around a view. Leave one as a cell's last line to show it."""
 
     def __init__(
-        self, view: Callable[..., Scene], controls: Mapping[str, Control], start: Mapping[str, Any]
+        self, view: Callable[..., Shown], controls: Mapping[str, Control], start: Mapping[str, Any]
     ) -> None:
         self.view, self.specs, self.colours = view, controls, Colours()
         self.busy = False  # while the code, not the user, moves the controls
-        self.handles: list[list[Any]] = []  # to the plain outputs, wherever it is on show
-        self.pause = Timer(0, self._update_outputs)
+        self.saved = PlainOutputs()
         self.controls = {name: control.build() for name, control in controls.items()}
         self.image = widgets.Image(format="jpeg", layout={"max_width": "100%", "margin": "0"})
         self.message, self.caption = widgets.HTML(), widgets.HTML()
         self.set(**start)
         for control in self.controls.values():
             control.observe(self._changed, "value")
-        rows = [spec.row(self.controls[name], self) for name, spec in controls.items()]
+        rows = [
+            spec.row(self.controls[name], partial(self._offer, name))
+            for name, spec in controls.items()
+        ]
         if "row" in controls:
             rows.append(self.button("Find a telling pixel", self.find_pixel))
-        if self.scene.picture and self.scene.results:
+        if self.shown.picture and self.shown.results:
             rows.append(self.button("Save at full size", self.save))
         top = widgets.HBox(rows, layout={"flex_flow": "row wrap"})
-        parts = [top, self.message, self.image, self.caption, widgets.HTML(STYLE)]
-        self.box = widgets.VBox(parts, _dom_classes=["lab2-live"])
+        self.box = live_box(top, self.message, self.image, self.caption)
 
     def set(self, **values: Any) -> None:
         """Move controls from code, and draw once. Unlike a drag, an error here is raised."""
@@ -96,31 +87,23 @@ class Explorer:
         at_end = keep_end and slider is not None and slider.value == slider.max
         if at_end:
             values["iteration"] = self.specs["iteration"].high  # type: ignore[attr-defined]
-        self.scene = self.view(self.colours, **values)
-        sheet = figure(*self.scene.panels)
+        self.shown = self.view(self.colours, **values)
+        sheet = figure(*self.shown.panels)
         self.image.value, self.image.layout.width = sheet.jpeg, f"{sheet.shown_width}px"
-        preview = self.scene.picture.remark if self.scene.picture else ""
-        note = f"{self.scene.note} {preview}".strip()
-        self.caption.value = f"<p>{escape(note)}</p><pre>{escape(self.scene.call)}</pre>"
+        preview = self.shown.picture.remark if self.shown.picture else ""
+        note = f"{self.shown.note} {preview}".strip()
+        self.caption.value = f"<p>{escape(note)}</p><pre>{escape(self.shown.call)}</pre>"
         self.busy = True
-        for name, limit in self.scene.limits.items():
+        for name, limit in self.shown.limits.items():
             self.controls[name].max = limit
         if at_end and slider is not None:
             slider.value = slider.max
         self.busy = False
-        self.outputs = [
-            sheet._repr_mimebundle_(),
-            ({"text/plain": f"{fill(note, 100)}\n\n{self.scene.call}".strip()}, {}),
-        ]
-        if self.handles:  # wait for a pause, so as not to compete with the live picture
-            self.pause.cancel()
-            self.pause = Timer(0.25, self._update_outputs)
-            self.pause.start()
+        text = f"{fill(note, 100)}\n\n{self.shown.call}".strip()
+        self.saved.update(sheet._repr_mimebundle_(), ({"text/plain": text}, {}))
 
-    def _update_outputs(self) -> None:
-        for handles in self.handles:
-            for handle, (data, metadata) in zip(handles, self.outputs, strict=True):
-                handle.update(data, metadata=metadata, raw=True)
+    def _offer(self, name: str, value: Any) -> None:
+        self.attempt(lambda: self.set(**{name: value}))
 
     def _changed(self, change: Any) -> None:
         if not self.busy:
@@ -139,8 +122,7 @@ class Explorer:
             reporter.reset(token)
 
     def _say(self, text: str, error: bool = False) -> None:
-        style = "color: var(--jp-error-color1, #b00)" if error else ""
-        self.message.value = text and f'<b role="status" style="{style}">{escape(text)}</b>'
+        self.message.value = status(text, error)
 
     def button(self, text: str, action: Callable[[], str | None]) -> widgets.Button:
         """Make a button that attempts `action`."""
@@ -150,15 +132,15 @@ class Explorer:
 
     def save(self) -> str:
         """Run the call on the full-size picture, and save its labels and painted picture."""
-        if self.scene.picture is None:
+        if self.shown.picture is None:
             raise ValueError("This explorer has no picture to save.")
         self._say("Segmenting the full-size picture…")
-        paths = save_results(self.scene.picture, self.scene.code, list(self.scene.results))
+        paths = save_results(self.shown.picture, self.shown.code, list(self.shown.results))
         return f"Saved {', '.join(map(str, paths))}"
 
     def find_pixel(self) -> str | None:
         """Jump to a pixel whose label is not the one that its own colour would give it."""
-        rows, columns = np.nonzero(np.asarray(self.scene.interesting))
+        rows, columns = np.nonzero(np.asarray(self.shown.interesting))
         if len(rows) == 0:
             return "Every pixel has the label that its own colour gives it. Raise λ or the pass."
         at = np.random.default_rng().integers(len(rows))
@@ -166,20 +148,16 @@ class Explorer:
         return None
 
     def _ipython_display_(self) -> None:
-        live = {**self.box._repr_mimebundle_(), "text/plain": "Run this cell to get the sliders."}
-        display(live, raw=True)
-        self.handles.append(
-            [display(d, metadata=m, raw=True, display_id=True) for d, m in self.outputs]
-        )
+        self.saved.show_after(self.box)
 
 
-def explorer(**controls: Control) -> Callable[[Callable[..., Scene]], Callable[..., Explorer]]:
+def explorer(**controls: Control) -> Callable[[Callable[..., Shown]], Callable[..., Explorer]]:
     """Make an explorer of a view, which takes `Colours` and one argument for each control.
 
     The explorer takes the controls' starting values as keywords.
     """
 
-    def decorate(view: Callable[..., Scene]) -> Callable[..., Explorer]:
+    def decorate(view: Callable[..., Shown]) -> Callable[..., Explorer]:
         def start(**values: Any) -> Explorer:
             return Explorer(view, controls, values)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...inputs import as_choice, as_number
+from ...arguments import as_choice, as_number
 from ..courses import COURSES
 from ..source import written
 from .checks import RUBRICS

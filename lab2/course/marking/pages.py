@@ -13,10 +13,10 @@ from urllib.parse import quote
 import numpy as np
 from PIL import Image
 
-from ...inputs import Array
+from ...arguments import Array
+from ...io.samples import sample
 from ...painting import colors
 from ...preprocess import pixel_features, shrink
-from ...samples import sample
 from ...scores import match_labels
 from ..courses import COURSES, worked
 from .checks.common import as_labels

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...inputs import Array
+from ...arguments import Array
 from .solution import Failed, Solution
 
 # The graded functions that each may call. Right versions of them are put beneath it.

@@ -55,6 +55,7 @@ def make_repeatable() -> None:
     random.Random.seed = seeded  # type: ignore[method-assign]
     random.seed = random._inst.seed
     np.random.bit_generator.randbits = entropy.getrandbits  # type: ignore[attr-defined]
+    os.urandom = random._urandom = entropy.randbytes  # type: ignore[attr-defined]
     multiprocessing.Pool = multiprocessing.pool.ThreadPool  # type: ignore[assignment]
     concurrent.futures.ProcessPoolExecutor = concurrent.futures.ThreadPoolExecutor  # type: ignore[misc,assignment]
 

@@ -11,14 +11,14 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import softmax
 
-from ....inputs import Array
+from ....arguments import Array
 from ..trial import Advice, Check, Fault, Rubric, Trial, close, matching, require, show
 from .homework import Result, advice, averages, painted, same_labels, segment
 
 WIDTH = 32
 Stripes = tuple[Array, Array, Array]  # their levels, the means and the deviations
 # The first is decided by one pass. Its stripes lie where the usual wrong likelihoods disagree.
-FIRST_PASS = [60, 74, 79, 90, 120, 166, 179, 200], [60, 120, 200], [6, 25, 12]
+FIRST_PASS = [60, 72.5, 74, 79, 90, 120, 166, 179, 200], [60, 120, 200], [6, 25, 12]
 LOPSIDED = [60, 60, 60, 60, 60, 88, 120], [60, 120], [15, 15]  # a class's size is no evidence
 # On these, every fair reading agrees after two passes. They were searched for so that, by a clear
 # margin, the two ways to forget the prior disagree with that, and so do two wrong updates.

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ....inputs import Array
-from ....samples import sample
+from ....arguments import Array
+from ....io.samples import sample
 from ..trial import Advice, Fault, NoMarks, Trial, numbers, parts, require, show
 
 _sample = cache(sample)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....inputs import Array
+from ....arguments import Array
 from ....kmeans import segKmeans
 from ..trial import (
     Check,

@@ -12,13 +12,13 @@ from itertools import product
 import numpy as np
 from scipy import ndimage
 
-from ....inputs import Array
+from ....arguments import Array
 from ....kmeans import segKmeans
 from ..trial import Advice, Check, Fault, Rubric, Trial, close, require
 from .common import class_means, picture
 from .homework import Result, advice, averages, painted, same_labels, segment, slow_scenes
 
-PASSES = 40
+PASSES, CARD = 40, 35  # CARD is the length of a test card
 RIMS = np.s_[[0, -1]], np.s_[:, [0, -1]]
 
 
@@ -57,7 +57,13 @@ class Reading:
         means[np.unique(wish)] = class_means(image, wish)
         back = self.step(image, wish, means, lam)
         swapping = (back == got.J) & (ndimage.uniform_filter((wish != got.J) * 9.0, 3) > 1.5)
-        return np.argwhere((wish != got.J) & ~swapping)
+        wrong = (wish != got.J) & ~swapping
+        if self.edge == "nearest" and CARD in image.shape:
+            # Here an edge pixel votes for itself, and so would stay wherever it was put.
+            start = segKmeans(image, -1, got.means)
+            could = [self.step(image, start[0], m, lam) == got.J for m in (start[2], got.means)]
+            wrong |= (start[0] != got.J) & ~np.any(could, axis=0)
+        return np.argwhere(wrong)
 
 
 FAIR = [Reading(*r) for r in product((8, 4), (1, 2), ("constant", "nearest", "mirror"))]
@@ -80,7 +86,7 @@ def _scenes(seed: int) -> list[Scene]:
     scenes.sort(key=lambda scene: scene[0].size)
     photo = picture(np.random.default_rng(seed), 16, 18, "camera")[..., 0] + 0.0
     # Lone pixels, at the edges and inside, that prefer the other class by ½, 1½, 2½ … times lam.
-    card, lean = np.tile([50.0] * 5 + [150] * 5, (35, 1)), np.arange(1.0, 35, 2)[:, None]
+    card, lean = np.tile([50.0] * 5 + [150] * 5, (CARD, 1)), np.arange(1.0, CARD, 2)[:, None]
     card[1::2, [0, 2]], card[1::2, [-1]] = 100 + lean, 100 - lean
     cards = [(image, 400.0, np.array([50.0, 150])) for image in (card, card.T.copy())]
     scenes += [(photo, 150.0, np.array([30.0, 120, 220])), *cards]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ....inputs import Array
+from ....arguments import Array
 from ..trial import Check, Fault, Rubric, Trial, close, matching, require, show
 from .common import (
     as_clustering,

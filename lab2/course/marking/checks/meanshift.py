@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from ....inputs import Array
+from ....arguments import Array
 from ....meanshift import mean_shift_states
 from ..trial import Check, Fault, Rubric, Trial, matching, require, show
 from .common import as_clustering, distances, farther_than_need_be, in_uint8, picture

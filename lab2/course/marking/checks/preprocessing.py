@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
-from ....inputs import Array
+from ....arguments import Array
 from ....preprocess import D65_WHITE, RGBtoLab, smoothing
 from ..trial import Check, Rubric, Trial, close, matching, numbers, require, show
 from .common import picture
@@ -83,7 +83,9 @@ def _smoothing_cause(run: Trial) -> str | None:
         "The kernel is 7×7.": blur((5, 5, 0), 3),
         "The kernel is 11×11.": blur((5, 5, 0), 5),
     }
-    rivals |= {f"σ is about {s}, not 5.": blur((s, s, 0), 2) for s in (0.5, 1, 1.1, 1.5, 2, 2.2)}
+    rivals |= {
+        f"σ is about {s:.2g}, not 5.": blur((s, s, 0), 2) for s in (0.5, 1, 1.04, 1.1, 1.5, 2, 2.2)
+    }
     return matching(rivals, [(image, _blurred(run, image)) for image in _images(run)])
 
 
@@ -101,9 +103,9 @@ COLOURS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [200, 120, 40]]], 
 
 
 def _is_lab(got: Array, lab: Array) -> bool:
-    """Whether it is `lab`, as it is or on OpenCV's 8-bit scale."""
+    """Whether it is `lab`, as it is or on OpenCV's 8-bit scale, to within that scale's error."""
     bytes = lab * [2.55, 1, 1] + [0, 128, 128]
-    return close(got, lab, 1) or close(got, bytes, 3) or close(got * 255, bytes, 3)
+    return close(got, lab, 2.5) or close(got, bytes, 3) or close(got * 255, bytes, 3)
 
 
 def _converts(run: Trial, *images: Array) -> None:

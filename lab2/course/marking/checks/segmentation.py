@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ....inputs import Array, pixel_rows
+from ....arguments import Array, pixel_rows
 from ....meanshift import mean_shift_clustering
 from ....preprocess import RGBtoLab, smoothing
 from ..trial import Check, Fault, Rubric, Trial, close, matching, require, show

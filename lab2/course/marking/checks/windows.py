@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ....inputs import Array
+from ....arguments import Array
 from ....meanshift import get_bin_seeds, mean_shift_single_seed
 from ..trial import Check, Rubric, Trial, close, matching, numbers, parts, require, show
 from .common import distances

@@ -1,0 +1,102 @@
+"""Points in classes: the sums that give each class's mean, and a record of one step."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arguments import Array
+from .costs import data_costs
+from .points import Points, lookup
+from .threads import blocks
+
+
+class Classes:
+    """Each class's size, sum and sum of squares, kept current from the points that move.
+
+    Callers see means in the data's own coordinates. Inside, they are offsets from the points'
+    origin, and the last means handed out keep the digits that adding the origin rounded away.
+    """
+
+    def __init__(self, points: Points, means: Array, squares: bool = False) -> None:
+        self.points, self.squares, (self.k, self.d) = points, squares, means.shape
+        self.means, self.offsets = means, means - points.origin
+        self.sums = np.zeros((self.k, 1 + self.d * (1 + squares)))
+        self.numbers = np.arange(self.k, dtype=np.min_scalar_type(self.k))[:, None]
+
+    def averages(self, means: Array, least: int = 1) -> Array:
+        """Return the classes' averages. One of under `least` points keeps its mean in `means`."""
+        size, kept = self.sums[:, :1], self._offsets_of(means).copy()
+        self.offsets = np.divide(self.sums[:, 1 : 1 + self.d], size, out=kept, where=size >= least)
+        self.means = self.offsets + self.points.origin
+        return self.means
+
+    def _offsets_of(self, means: Array) -> Array:
+        if means is not self.means:
+            self.means, self.offsets = means, means - self.points.origin
+        return self.offsets
+
+    def _move(self, index: Array, old: Array | None, new: Array, weighted: bool = False) -> None:
+        """Move points from classes `old` to `new`: once each, or every copy if `weighted`."""
+        for part in blocks(len(index), max(4 * self.sums.shape[1], self.k)):
+            values = np.ones((self.sums.shape[1], part.stop - part.start))
+            x = self.points.x.take(index[part], axis=1, out=values[1 : 1 + self.d], mode="wrap")
+            if self.squares:
+                values[1 + self.d :] = x * x
+            if weighted:
+                values *= self.points.weight.take(index[part])
+            change = new[part] == self.numbers  # 1 for the class joined, -1 for the one left
+            if old is not None:
+                change = change.view(np.int8) - (old[part] == self.numbers).view(np.int8)
+            self.sums += change.astype(float) @ values.T
+
+
+@dataclass
+class Snapshot:
+    """The labels and means at one step. Full-size arrays are built only if asked for."""
+
+    points: Points
+    offsets: Array  # (k, d) the means, less the points' origin
+    shape: tuple[int, ...]  # (n,) or (H, W)
+
+    @property
+    def means(self) -> Array:
+        """The `(k, d)` means."""
+        return self.offsets + self.points.origin
+
+    def _values_at(self, place: Any) -> tuple[Array, tuple[int, ...]]:
+        """Return the `(d, n)` offsets of the points at an index, and the shape that it picks."""
+        index = self.points.inverse.reshape(self.shape)[place]
+        return self.points.x.take(np.ravel(index), axis=1), np.shape(index)
+
+
+@dataclass
+class CostSnapshot(Snapshot):
+    """A step of a method whose cost is (x - μ)ᵀ Σ⁻¹ (x - μ)."""
+
+    whitener: Array  # each class's Σ^(-1/2)
+    stored: Array  # labels: one for each distinct point or, if `by_pixel`, an (H, W) map
+    by_pixel: bool
+
+    def labels(self, dtype: Any = None) -> Array:
+        """Return a label for each row or pixel, in `shape`."""
+        labels = self.stored if dtype is None else self.stored.astype(dtype)
+        return labels if self.by_pixel else lookup(labels, self.points.inverse).reshape(self.shape)
+
+    def costs(self, place: Any) -> Array:
+        """Return each class's cost at an index."""
+        x, shape = self._values_at(place)
+        return data_costs(x, self.offsets, self.whitener).reshape(-1, *shape)
+
+    @cached_property
+    def total_cost(self) -> float:
+        """The sum of the costs of all rows or pixels, each in its own class."""
+        points, labels, total = self.points, self.stored.ravel(), 0.0
+        for part in blocks(len(labels), self.whitener[0].size + len(points.x)):
+            label = labels[part].astype(np.intp)
+            x = points.x.take(points.inverse[part], axis=1) if self.by_pixel else points.x[:, part]
+            offset, white = x - self.offsets.T.take(label, axis=1), self.whitener.take(label, 0)
+            offset = np.einsum("nij,jn->in", white, offset) if white.ndim == 3 else white * offset
+            total += (offset**2 if self.by_pixel else offset**2 * points.weight[part]).sum()
+        return float(total)

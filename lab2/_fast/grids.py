@@ -1,0 +1,86 @@
+"""ICM's two steps. A pixel is looked at again only if a neighbour or the means have moved."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from ..arguments import Array
+from .classes import Classes, CostSnapshot
+from .partition import Partition
+from .threads import blocks
+
+Pair = tuple[int, int]
+PARITIES = list(product((0, 1), (0, 1)))
+
+
+class GridPartition(Classes):
+    """An image's pixels in classes, from where k-means left them.
+
+    The labels are stored grid by grid, so that each neighbour is a fixed step away. Every grid has
+    a rim with a label that is no class's: it adds the same penalty to all, and changes no choice.
+    """
+
+    def __init__(self, start: Partition, neighbours: Sequence[Pair]) -> None:
+        points = start.points
+        super().__init__(points, start.means)
+        self.offsets, self.sums, self.shape = start.offsets, start.sums, start.shape
+        self.assigner = start.assigner
+        self.changed = False  # since the means were last averaged
+        self.rows, self.columns = ((side + 1) // 2 + 2 for side in self.shape)
+        self.labels = self._spread(start.snapshot().labels(), self.k)
+        self.point = self._spread(points.inverse.reshape(self.shape), 0)  # which distinct point
+        self.due = self._spread(np.zeros(self.shape, np.float32), np.nan)  # NaN is never due
+        self.steps = {
+            (y, x): np.array([[self._place(y + dy, x + dx)] for dy, dx in neighbours])
+            - self._place(y, x)
+            for y, x in PARITIES
+        }
+
+    def assign(self, grid: Pair, means: Array, lam: float) -> int:
+        """Give each pixel of a grid the class of least data cost + `lam` × neighbours against.
+
+        `grid` is (row parity, column parity). Return how many labels changed.
+        """
+        self.assigner.follow(self._offsets_of(means))
+        first, steps, changes = self._place(*grid), self.steps[grid], 0
+        due = self.due[first : first + self.rows * self.columns] <= self.assigner.drift
+        waiting = first + np.flatnonzero(due)
+        for part in blocks(len(waiting), 2):
+            at = waiting[part]
+            point, old = self.point.take(at), self.labels.take(at)
+            new, self.due[at] = self.assigner.assign(point, self.labels.take(at + steps), lam, old)
+            moved = np.flatnonzero(new != old)
+            if len(moved):
+                self.labels[at[moved]] = new[moved]
+                self.due[at[moved] + steps] *= 0
+                self._move(point[moved], old[moved], new[moved])
+                changes, self.changed = changes + len(moved), True
+        return changes
+
+    def averages(self, means: Array, least: int = 1) -> Array:
+        """Return the average of each class's pixels. An empty class keeps its mean."""
+        changed, self.changed = self.changed, False
+        return super().averages(means) if changed else self.means
+
+    def snapshot(self) -> CostSnapshot:
+        """Record the labels and the latest means."""
+        labels = np.empty(self.shape, self.labels.dtype)
+        for pixels, cells in self._pairs(labels, self.labels):
+            pixels[:] = cells
+        whitener = self.assigner.whitener
+        return CostSnapshot(self.points, self.offsets, self.shape, whitener, labels, True)
+
+    def _place(self, y: int, x: int) -> int:
+        return ((y % 2 * 2 + x % 2) * self.rows + y // 2) * self.columns + x // 2
+
+    def _pairs(self, image: Array, stored: Array) -> Iterator[tuple[Array, Array]]:
+        for (y, x), grid in zip(PARITIES, stored.reshape(4, self.rows, -1), strict=True):
+            pixels = image[y::2, x::2]
+            yield pixels, grid[1 : 1 + pixels.shape[0], 1 : 1 + pixels.shape[1]]
+
+    def _spread(self, image: Array, rim: float) -> Array:
+        stored = np.full(4 * self.rows * self.columns, rim, image.dtype)
+        for pixels, cells in self._pairs(image, stored):
+            cells[:] = pixels
+        return stored

@@ -1,0 +1,55 @@
+"""Cut long jobs into blocks that fit the cache, and share the blocks among cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..arguments import Array
+
+Item = TypeVar("Item")
+
+BLOCK = 1 << 16  # array elements that stay in a core's cache from one NumPy call to the next
+CORES = min(os.cpu_count() or 1, 4)  # further threads would only queue for the interpreter
+
+_pool = ThreadPoolExecutor(CORES)  # starts no thread until it is needed
+
+
+def blocks(count: int, width: int = 1, size: int = BLOCK) -> list[slice]:
+    """Cut `count` items of `width` elements each into even slices of about `size` elements."""
+    if count * width <= size:
+        return [slice(0, count)] if count else []
+    pieces = -(-count * width // size)
+    step = -(-count // pieces)
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def in_parallel(job: Callable[[Item], object], items: Sequence[Item]) -> None:
+    """Run `job` on every item. NumPy releases the interpreter, so the threads overlap."""
+    todo = iter(items)
+
+    def drain() -> None:
+        try:
+            for item in todo:
+                job(item)
+        finally:  # after an error or Ctrl-C, leave the other threads nothing to do
+            list(todo)
+
+    helpers = [_pool.submit(drain) for _ in range(min(CORES, len(items)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+
+
+def map_rows(function: Callable[[Array], Array], rows: Array, dtype: Any) -> Array:
+    """Return `function(rows)`, for one that keeps the shape and treats each row by itself."""
+    result = np.empty(rows.shape, dtype)
+
+    def fill(part: slice) -> None:
+        result[part] = function(rows[part])
+
+    in_parallel(fill, blocks(*rows.shape))
+    return result

@@ -1,0 +1,1 @@
+"""Read pictures and MATLAB files, and the bundled samples."""

@@ -1,0 +1,191 @@
+"""Draw a row or grid of panels into one picture, quickly enough to follow a slider.
+
+Most of matplotlib's time goes on ticks, text and resampling images. So Pillow does those, and
+matplotlib draws only the marks.
+"""
+
+import io
+import threading
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont
+from matplotlib.ticker import MaxNLocator
+from PIL import Image, ImageDraw, ImageFont
+
+from ..arguments import Array
+
+WIDTH, HEIGHT, DPI = 416, 368, 112  # of one panel, in pixels
+LEFT, TOP, MIDDLE = 64, 31, 231  # margins of its box, and the middle of the box
+SHOWN_WIDTH = 340  # on the page; the spare pixels keep it sharp on dense screens
+_lock = threading.Lock()  # the easel is shared, and a kernel may draw from several threads
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The part of a panel that seldom changes."""
+
+    xlabel: str
+    ylabel: str
+    xlim: tuple[float, float]
+    ylim: tuple[float, float]
+    equal: bool = False  # the same scale on both axes
+    whole_x: bool = False  # ticks at whole numbers only
+    legend: tuple[tuple[str, str], ...] = ()  # (text, colour)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A title, a frame, an RGB image that fills the frame, and marks on top."""
+
+    title: str
+    frame: Frame
+    image: Array | None = None
+    marks: Callable[[Axes], object] | None = None
+
+
+@lru_cache(maxsize=512)
+def _label(text: str, points: float, upright: bool = True) -> Image.Image:
+    """Return a mask of the text, as tall for every text of its size."""
+    font = _font(round(points * DPI / 72))
+    mask = Image.new("L", (int(font.getlength(text)) + 2, sum(font.getmetrics())))
+    ImageDraw.Draw(mask).text((1, 0), text, 255, font)
+    return mask if upright else mask.transpose(Image.Transpose.ROTATE_90)
+
+
+@cache
+def _font(pixels: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(findfont("DejaVu Sans"), pixels)
+
+
+def _ticks(limits: tuple[float, float], whole: bool) -> list[float]:
+    low, high = sorted(limits)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1).tick_values(low, high)
+    return [tick + 0.0 for tick in ticks if low - 1e-9 <= tick <= high + 1e-9]
+
+
+@lru_cache(maxsize=64)
+def _blank(frame: Frame) -> tuple[Image.Image, tuple[int, int, int, int]]:
+    """Draw a frame's box, ticks, labels and legend. Return it, and the box's place in it."""
+    (x0, x1), (y0, y1) = frame.xlim, frame.ylim
+    width, height = WIDTH - LEFT - 17, HEIGHT - TOP - (72 if frame.legend else 48)
+    if frame.equal:
+        scale = min(width / abs(x1 - x0), height / abs(y1 - y0))
+        width, height = round(scale * abs(x1 - x0)), round(scale * abs(y1 - y0))
+    left, bottom = MIDDLE - width // 2, TOP + height
+    tile = Image.new("RGB", (WIDTH, bottom + (72 if frame.legend else 48)), "white")
+    pen = ImageDraw.Draw(tile)
+    pen.rectangle((left - 1, TOP - 1, left + width, bottom), outline="black")
+    for tick in _ticks(frame.xlim, frame.whole_x):
+        x = left + (tick - x0) / (x1 - x0) * width
+        pen.line((x, bottom, x, bottom + 3), "black")
+        _write(tile, _label(f"{tick:g}", 8.5), x, bottom + 13)
+    for tick in _ticks(frame.ylim, frame.whole_x and frame.equal):
+        y, text = bottom - (tick - y0) / (y1 - y0) * height, _label(f"{tick:g}", 8.5)
+        pen.line((left - 4, y, left - 1, y), "black")
+        _write(tile, text, left - 6 - text.width / 2, y)
+    _write(tile, _label(frame.xlabel, 9.5), MIDDLE, bottom + 32)
+    _write(tile, _label(frame.ylabel, 9.5, upright=False), left - 53, TOP + height / 2)
+    keys = [(_label(text, 8.5), colour) for text, colour in frame.legend]
+    x = WIDTH / 2 + 20 - sum(text.width + 26 for text, _ in keys) / 2
+    for text, colour in keys:
+        pen.rectangle((x, bottom + 50, x + 11, bottom + 61), colour, "grey")
+        _write(tile, text, x + 15 + text.width / 2, bottom + 56)
+        x += text.width + 26
+    return tile, (left, TOP, left + width, bottom)
+
+
+def _write(tile: Image.Image, mask: Image.Image, x: float, y: float) -> None:
+    tile.paste("black", (round(x - mask.width / 2), round(y - mask.height / 2)), mask)
+
+
+@cache
+def _easel() -> tuple[FigureCanvasAgg, Axes]:
+    """Return the one bare pair of axes on which every panel's marks are drawn."""
+    canvas = FigureCanvasAgg(Figure((WIDTH / DPI, HEIGHT / DPI), DPI))
+    return canvas, canvas.figure.add_axes((0, 0, 1, 1), autoscale_on=False)
+
+
+def _draw(panel: Panel) -> Image.Image:
+    blank, (left, top, right, bottom) = _blank(panel.frame)
+    tile, size = blank.copy(), (right - left, bottom - top)
+    _write(tile, _label(panel.title, min(10.5, 420 / max(len(panel.title), 1))), MIDDLE, top - 15)
+    if panel.image is not None:
+        blocky = size[0] >= 2 * panel.image.shape[1]  # few enough pixels to show each one
+        method = Image.Resampling.NEAREST if blocky else Image.Resampling.BILINEAR
+        tile.paste(Image.fromarray(panel.image).resize(size, method), (left, top))
+    if panel.marks:
+        canvas, ax = _easel()
+        ax.set_position((0, 1 - size[1] / HEIGHT, size[0] / WIDTH, size[1] / HEIGHT))
+        ax.viewLim.set_points(np.transpose([panel.frame.xlim, panel.frame.ylim]).astype(float))
+        canvas.get_renderer().clear()
+        fixed = set(ax.get_children())
+        try:
+            panel.marks(ax)
+        finally:
+            for artist in [child for child in ax.get_children() if child not in fixed]:
+                ax.draw_artist(artist)
+                artist.remove()
+        marks = Image.fromarray(np.asarray(canvas.buffer_rgba())).crop((0, 0, *size))
+        tile.paste(marks, (left, top), marks)
+    return tile
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A finished figure. A notebook shows it; `save` writes it to a file."""
+
+    image: Image.Image
+    description: str
+
+    @property
+    def shown_width(self) -> int:
+        """The width that it should take on the page."""
+        return self.image.width * SHOWN_WIDTH // WIDTH
+
+    @cached_property
+    def jpeg(self) -> bytes:
+        """It as a JPEG, which is several times quicker and smaller than PNG on photographs."""
+        file = io.BytesIO()
+        self.image.save(file, "jpeg", quality=88, subsampling=0)
+        return file.getvalue()
+
+    def save(self, path: str) -> None:
+        """Write it to a new file, in the format of the name's extension."""
+        with open(path, "xb") as file:
+            self.image.save(file)
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        data = {
+            "image/jpeg": b64encode(self.jpeg).decode(),
+            "text/plain": f"Figure: {self.description}",
+        }
+        return data, {"image/jpeg": {"width": self.shown_width}}
+
+
+def figure(*panels: Panel, columns: int = 3) -> Sheet:
+    """Lay panels out in rows.
+
+    Examples
+    --------
+    >>> from lab2.plots import classes, picture
+    >>> figure(picture([[0, 255]]), classes([[0, 1]])).description
+    'Picture; Classes'
+    """
+    columns = min(columns, len(panels))
+    with _lock:
+        tiles = [_draw(panel) for panel in panels]
+    rows = [tiles[i : i + columns] for i in range(0, len(tiles), columns)]
+    tops = [0, *accumulate(max(tile.height for tile in row) for row in rows)]
+    sheet = Image.new("RGB", (columns * WIDTH, tops[-1]), "white")
+    for i, tile in enumerate(tiles):
+        sheet.paste(tile, (i % columns * WIDTH, tops[i // columns]))
+    return Sheet(sheet, "; ".join(panel.title for panel in panels))

@@ -1,0 +1,1 @@
+"""From clusters to connected regions that follow a picture's objects."""

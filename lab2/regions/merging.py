@@ -1,0 +1,226 @@
+"""From clusters to objects: cut the classes into connected pieces, then merge the alike."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import Array, as_choice, as_count, as_image, pixel_rows
+from ..preprocess import blur_planes
+from .measures import METHODS, WORKING_PIXELS, Measures, measure, resample
+
+# The cost of merging two neighbours is the product of these measures, each to its power.
+POWERS = {
+    "colour": 0.75,
+    "size": 0.45,
+    "length": -0.25,
+    "gradient": 0.6,
+    "texture": 0.3,
+    "grain": 0.15,
+    "contrast": 0.7,
+}
+THRESHOLD = 8.2  # merging stops before the first cost above this
+SLIVER = 6  # pixels: a thinner piece is mostly the blur of an edge, and counts as smaller
+SMALLEST_PIECE = 60  # pixels at the working size
+
+
+@dataclass(frozen=True)
+class MergeTree:
+    """A picture's pieces, and the order in which they merge into one."""
+
+    shape: tuple[int, int]  # of the picture
+    measures: Measures
+    pieces: Array  # a map of them, no larger than the picture
+    merges: Array  # (pieces - 1, 2): the second joins the first
+    costs: Array  # (pieces - 1,)
+
+    @property
+    def natural_count(self) -> int:
+        """How many regions are left when the threshold ends the merging."""
+        return 1 + int((np.maximum.accumulate(self.costs) > THRESHOLD).sum())
+
+    def cut(self, n_regions: int | None = None, *, polish: bool = True) -> Array:
+        """Return the `(H, W)` map of that many regions, or of all the pieces if they are fewer."""
+        n = self.natural_count if n_regions is None else as_count(n_regions, "n_regions")
+        owner = np.arange(len(self.merges) + 1)
+        for a, b in self.merges[: max(0, len(owner) - n)][::-1]:
+            owner[b] = owner[a]
+        regions = np.unique(owner, return_inverse=True)[1][self.pieces]
+        return resample(_polish(regions, self.measures) if polish else regions, self.shape)
+
+
+def _components(labels: Array) -> Array:
+    from skimage.measure import label  # here, like SciPy below, to keep `import lab2` quick
+
+    return np.asarray(label(labels + 1, connectivity=1) - 1)
+
+
+def _absorb(parts: Array, lab: Array, worth: Array) -> Array:
+    """Join parts to the neighbour nearest in colour, until each has a total `worth` of 1."""
+    from scipy.sparse import coo_array, csgraph
+
+    a, b = np.hstack([[parts[i][edge], parts[j][edge]] for i, j, edge in _edges(parts)])
+    sums = np.array([worth, *(np.bincount(parts.ravel(), w) for w in (None, *pixel_rows(lab).T))])
+    owner = np.arange(n := len(worth))
+    while n > 1 and sums[0].min() < 1:
+        mean, least, choice = sums[2:] / sums[1], np.full(n, np.inf), np.arange(n)
+        gap = ((mean.take(a, axis=1) - mean.take(b, axis=1)) ** 2).sum(axis=0)
+        for side in a, b:
+            np.minimum.at(least, side, gap)
+        least[sums[0] >= 1] = -1  # these choose nobody
+        for side, other in (a, b), (b, a):
+            best = np.flatnonzero(gap == least[side])
+            choice[side[best]] = other[best]
+        n, group = csgraph.connected_components(
+            coo_array((np.ones(n), (np.arange(n), choice)), (n, n))
+        )
+        sums, owner = np.array([np.bincount(group, row) for row in sums]), group[owner]
+        a, b = np.compress(group[a] != group[b], [group[a], group[b]], axis=1)
+    return owner[parts].astype(np.intp)
+
+
+def _histograms(labels: Array, words: Array) -> Array:
+    n, k = labels.max() + 1, words.max() + 1
+    return np.bincount((labels * k + words).ravel(), minlength=n * k).reshape(n, k)
+
+
+def _polish(regions: Array, measures: Measures) -> Array:
+    """Let borders move a few pixels, by Bayes' rule. Each region stays in one piece.
+
+    A region's prior is its own blurred outline, and its likelihood comes from its histograms.
+    """
+    from scipy.ndimage import find_objects
+
+    unit, sizes = np.sqrt(regions.size / WORKING_PIXELS), np.bincount(regions.ravel())
+    colours, textons = (
+        np.log(_histograms(regions, w) / sizes[:, None] + 0.002)
+        for w in (measures.colours, measures.textons)
+    )
+    best, labels = np.full(regions.shape, -np.inf), regions.copy()
+    for r, spans in enumerate(find_objects(regions + 1)):
+        box = tuple(slice(max(span.start - 12, 0), span.stop + 12) for span in spans)
+        inside = regions[box] == r
+        evidence = colours[r][measures.colours[box]] + textons[r][measures.textons[box]] / 2
+        with np.errstate(divide="ignore"):
+            score = (
+                np.log(blur_planes(inside[None], 4 * unit)[0])
+                + blur_planes(evidence[None], unit)[0]
+            )
+        score.flat[np.where(inside, score, -np.inf).argmax()] = np.inf  # no region may vanish
+        labels[box][score > best[box]] = r
+        np.maximum(best[box], score, out=best[box])
+    # Keep each region's largest part, and hand any crumbs to their neighbours.
+    parts, largest = _components(labels), np.empty(len(sizes), int)
+    label_of = np.empty(parts.max() + 1, int)
+    label_of[parts] = labels
+    by_size = np.bincount(parts.ravel()).argsort(kind="stable")
+    largest[label_of[by_size]] = by_size  # the last one written is the largest
+    return _absorb(parts, measures.lab, np.bincount(largest, minlength=len(label_of)))
+
+
+def _edges(labels: Array) -> Iterator[tuple[Any, Any, Array]]:
+    """For each direction, yield two shifted views' indices, and where their labels differ."""
+    for here, there in (np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1]):
+        yield here, there, labels[here] != labels[there]
+
+
+def _borders(pieces: Array, maps: list[Array]) -> Array:
+    """For each two pieces, add up the length of their border, and each map along it."""
+    n = pieces.max() + 1
+    sums = np.zeros((1 + len(maps), n, n), np.float32)
+    for here, there, edge in _edges(pieces):
+        along = [np.maximum(values[here][edge], values[there][edge]) for values in maps]
+        for table, values in zip(sums, [np.float32(1), *along], strict=True):
+            np.add.at(table, (pieces[here][edge], pieces[there][edge]), values)
+    return sums + sums.swapaxes(1, 2)
+
+
+def _merges(
+    pieces: Array, measures: Measures, powers: dict[str, float]
+) -> Iterator[tuple[int, int, float]]:
+    """Keep merging the cheapest pair of neighbours. Yield each pair and its cost."""
+    n, area, size = pieces.max() + 1, WORKING_PIXELS / pieces.size, np.bincount(pieces.ravel())
+    borders = _borders(pieces, [measures.gradient, measures.contrast])
+    tables = [
+        _histograms(pieces, words)
+        for words in (measures.colours, measures.textons, measures.grains)
+    ]
+    counts, starts = np.hstack(tables), np.cumsum([0] + [table.shape[1] for table in tables[:-1]])
+    names = "colour", "texture", "grain", "gradient", "contrast", "size", "length"
+    exponents, cost = np.array([[powers.get(name, 0)] for name in names]), np.full((n, n), np.inf)
+    outline = np.sqrt(area) * borders[0].sum(axis=1)
+
+    def price(a: int) -> None:
+        b = borders[0, a].nonzero()[0]
+        along, product = borders[:, a, b], size[a] * size[b]
+        overlap = np.add.reduceat(np.sqrt(counts[b] * counts[a]), starts, axis=1).T
+        # Hellinger distances, kept above 0, which would hide all the other measures.
+        hellinger = np.sqrt(np.abs(1 - overlap / np.sqrt(product))) + 0.1
+        length = np.sqrt(area) * along[0]
+        outline[a] = length.sum()
+        thickness = np.minimum(size[a] / outline[a], size[b] / outline[b]) * area * 2
+        bulk = area * product / (size[a] + size[b]) * np.minimum(1, thickness / SLIVER) ** 4
+        factors = np.concatenate([hellinger, along[1:] / along[0], [bulk, length]])
+        cost[a, b] = cost[b, a] = (factors**exponents).prod(axis=0)
+
+    for piece in range(n if n > 1 else 0):
+        price(piece)
+    for _ in range(n - 1):
+        a, b = divmod(int(cost.argmin()), n)
+        yield a, b, cost[a, b]
+        size[a], counts[a] = size[a] + size[b], counts[a] + counts[b]
+        borders[:, :, a] = borders[:, a] = borders[:, a] + borders[:, b]
+        borders[:, a, a] = borders[:, :, b] = 0
+        cost[b] = cost[:, b] = np.inf
+        if borders[0, a].any():
+            price(a)
+
+
+def merge_tree(
+    img: ArrayLike, *, method: str = "kmeans", use: Collection[str] = tuple(POWERS)
+) -> MergeTree:
+    """Merge a picture's pieces all the way to one region, so that any `.cut(n)` is quick.
+
+    `use` names the measures in the cost. The threshold suits only all of them together.
+
+    Examples
+    --------
+    >>> merge_tree([[0, 0, 200, 200, 255, 255]] * 2).cut(2)[0].tolist()
+    [0, 0, 1, 1, 1, 1]
+    """
+    image, method = as_image(img), as_choice(method, "method", METHODS)
+    powers = {name: POWERS[name] for name in (as_choice(n, "use", tuple(POWERS)) for n in use)}
+    measures, shape = measure(image, method), image.shape[:2]
+    parts = _components(measures.classes)
+    worth = np.bincount(parts.ravel()) * (WORKING_PIXELS / parts.size / SMALLEST_PIECE)
+    pieces = _absorb(parts, measures.lab, worth)
+    steps = np.reshape(list(_merges(pieces, measures, powers)), (-1, 3))
+    return MergeTree(shape, measures, pieces, steps[:, :2].astype(int), steps[:, 2])
+
+
+def segment_regions(
+    img: ArrayLike, *, method: str = "kmeans", n_regions: int | None = None
+) -> Array:
+    """Divide a picture into connected regions that follow its objects.
+
+    Parameters
+    ----------
+    img : (H, W, 3) or (H, W) array
+        In the ranges that `RGBtoLab` takes.
+    method : "kmeans", "meanshift", "icm", "bayes" or "grid"
+        What makes the first pieces. "grid" is plain squares, for comparison.
+    n_regions : int, optional
+        How many regions to keep. By default, a fixed threshold on the merging cost decides.
+
+    Returns
+    -------
+    (H, W) int array, numbered from 0
+
+    Examples
+    --------
+    >>> segment_regions([[0, 0, 255, 255]] * 2).tolist()
+    [[0, 0, 1, 1], [0, 0, 1, 1]]
+    """
+    return merge_tree(img, method=method).cut(n_regions)

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from lab2._fast import distinct
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i8", "f8"])
+@pytest.mark.parametrize("d", [1, 3, 5])
+def test_distinct_points_are_numpys(dtype, d, rng):
+    rows = rng.integers(0, 2 + 200 // d**2, (150_000, d)).astype(dtype)
+    points = distinct(rows)
+    assert_array_equal(points.rows[points.inverse], rows)
+    assert_array_equal(
+        np.sort(points.weight), np.sort(np.unique(rows, axis=0, return_counts=True)[1])
+    )

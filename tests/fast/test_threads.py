@@ -1,0 +1,31 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lab2._fast import threads
+
+
+def test_an_interrupt_stops_the_other_threads(monkeypatch):
+    pool, done, helping = ThreadPoolExecutor(1), [], threading.Event()
+    monkeypatch.setattr(threads, "CORES", 2)
+    monkeypatch.setattr(threads, "_pool", pool)
+
+    def job(item):
+        if threading.current_thread() is threading.main_thread():
+            assert helping.wait(30)
+            raise KeyboardInterrupt  # Ctrl-C reaches only this thread
+        helping.set()
+        time.sleep(0.005)
+        done.append(item)
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.in_parallel(job, range(400))
+    pool.shutdown()
+    assert 0 < len(done) < 300
+
+
+def test_blocks_cover_everything_once():
+    assert threads.blocks(0) == [] and threads.blocks(5, 2, 10) == [slice(0, 5)]
+    assert threads.blocks(7, 2, 6) == [slice(0, 3), slice(3, 6), slice(6, 7)]
