@@ -35,8 +35,8 @@ class Drawn:
 def test_ticks_stand_at_round_values():
     drawn = Drawn(plots.Panel("", FRAME))
     across = np.flatnonzero(drawn.black[drawn.bottom + 2])
-    across = across[across >= drawn.left]  # not the other axis's label
-    down = np.flatnonzero(drawn.black[:, drawn.left - 2])
+    across = across[across >= drawn.left]  # less the other axis's label
+    down = np.flatnonzero(drawn.black[: drawn.bottom + 1, drawn.left - 2])
     assert drawn.x(across) == pytest.approx([0, 2, 4, 6, 8, 10], abs=0.05)
     assert drawn.y(down) == pytest.approx([40, 30, 20, 10, 0], abs=0.2)
 
