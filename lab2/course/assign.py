@@ -31,7 +31,7 @@ under each question (double-click it).
 This cell and the next two stay out of the hand-in, unless you edit them."""
 SETUP = '''\
 %load_ext autoreload
-%autoreload 2
+%autoreload 2 --full
 
 
 def one_line(shell, kind, error, traceback, tb_offset=None):

@@ -5,10 +5,12 @@ from pathlib import Path
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell
 
 from lab2.course.assign import starter
 from lab2.course.cli import main
 from lab2.course.courses import COURSES, WRITE_UPS, worked
+from lab2.course.running import CellFailed, fresh_kernel
 from lab2.course.source import written
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -77,3 +79,19 @@ def test_a_folder_that_cannot_hold_it_is_refused(capsys, folder, why):
 def test_stubs_are_told_from_attempts(body, done):
     assert written(f"def f(x):\n    {body}", ["f", "g"]) == ({"f"} if done else set())
     assert written(starter("ece4580") + "\nsegICM = print", COURSES["ece4580"]) == {"segICM"}
+
+
+def test_an_edit_takes_effect_and_its_error_shows_its_own_line():
+    main(["assign", "cs4243", "mine"])
+    file, path = Path("mine/lab2.py"), Path("mine/lab2.ipynb")
+    setup = next(cell for cell in nbformat.read(path, 4).cells if cell.id == "setup")
+    with fresh_kernel(path, 60) as kernel:
+        kernel.run(setup, "")
+        kernel.run(new_code_cell("from lab2 import *"), "")
+        kernel.run(new_code_cell("pass"), "")
+        source = file.read_text("utf-8").replace("# YOUR CODE HERE", "img[5]", 1)
+        file.write_text(source, "utf-8")
+        with pytest.raises(CellFailed, match="not subscriptable"):
+            kernel.run(call := new_code_cell("smoothing(1)"), "")
+    line = source.splitlines().index("    img[5]") + 1
+    assert f"lab2.py:{line}" in "".join(call.outputs[0].traceback)
