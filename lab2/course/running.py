@@ -98,10 +98,13 @@ def drop_widgets(model: dict[str, Any], **_: Any) -> None:
 
 def refresh(path: Path, timeout: int) -> None:
     """Run a notebook, and replace its saved outputs if every cell succeeds."""
-    notebook, draft = read_notebook(path), path.with_name(f".{path.name}.new")
+    notebook, file = read_notebook(path), path.resolve()  # a link stays a link
+    before, draft = file.read_bytes(), file.with_name(f".{file.name}.new")
     with fresh_kernel(path, timeout) as kernel:
         for number, cell in enumerate(notebook.cells, 1):
             kernel.run(cell, f"Cell {number} of {path.name}")
     drop_widgets({"type": "notebook", "content": notebook})
+    if file.read_bytes() != before:
+        raise ValueError(f"{path} was saved while it ran, so it is left as it is. Refresh again.")
     nbformat.write(notebook, draft)
-    draft.replace(path)
+    draft.replace(file)
