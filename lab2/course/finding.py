@@ -76,7 +76,8 @@ def check_other_files(course: str, write_up: Path) -> None:
             raise ValueError(
                 f"{other} holds {', '.join(sorted(theirs - own or theirs))}, and would be left "
                 f"out. Code to hand in belongs in {folder / 'lab2.py'}, beside the write-up. "
-                "Move it there or, if it is not meant for this hand-in, out of these folders."
+                "Move it there, or name its own write-up with --notebook. If it is not meant for "
+                "this hand-in, move it out of these folders."
             )
 
 
