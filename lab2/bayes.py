@@ -1,6 +1,6 @@
 """Bayesian relaxation: each pass's smoothed posteriors are the next pass's priors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +31,14 @@ def normalise(weights: Array) -> Array:
     weights *= 1 / weights.sum(axis=0)
     weights += LEAST_PROBABILITY
     return weights
+
+
+def relax(prior: Array, likelihood: Array, smooth: Callable[[Array], Array]) -> Array:
+    """Return the smoothed posteriors of some pixels, given `(k, rows, columns)` arrays."""
+    # 3. Bayes' rule: the posterior is the prior times the likelihood, normalised.
+    posterior = normalise(np.multiply(prior, likelihood, out=likelihood))
+    # 4. Smooth each class's posterior. 5. A blur is an average, so they stay normalised.
+    return smooth(posterior)
 
 
 @dataclass(frozen=True)
@@ -89,15 +97,11 @@ def bayes_states(
     field = ProbabilityField(points, image.shape[:2], means, stdvs, sigma=np.sqrt(2 * lam))
     yield BayesState(0, False, field.snapshot(stdvs))
 
-    def relax(prior: Array, likelihood: Array) -> Array:
-        # 3. Bayes' rule: the posterior is the prior times the likelihood, normalised.
-        posterior = normalise(np.multiply(prior, likelihood, out=likelihood))
-        # 4 and 5. Smooth the posteriors. A blur is an average, so they stay normalised.
-        return field.smooth(posterior)
-
     for iteration in rounds:
-        # 2. Find each class's Gaussian likelihood of each pixel, then take steps 3 to 5.
-        field.update(relax, field.likelihoods(means, stdvs))
+        # 2. Find each class's likelihood of each pixel: N(I; μ, σ²), multiplied over channels.
+        likelihoods = field.likelihoods(means, stdvs)
+        # 3 to 5. The field's probabilities are the priors. Replace them by what `relax` gives.
+        field.update(relax, likelihoods)
         # 6. Label each pixel by its largest posterior.
         changed = field.label_by_largest()
         # 7. Estimate each Gaussian again, if it has two pixels or more.
@@ -139,8 +143,9 @@ def segBayes(
     Returns
     -------
     Segmentation
-        Unpacks as `J, K, means`, and has `.iterations`, `.converged`, `.stdvs` and `.energy`
-        (the negative log-likelihood, which smoothing can raise).
+        Unpacks as `J, K, means`: the labels, the image `means[J]` and the final means. It has
+        `.iterations`, `.converged`, `.stdvs` and `.energy` (the negative log-likelihood, which
+        smoothing can raise).
 
     Examples
     --------

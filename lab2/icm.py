@@ -1,4 +1,7 @@
-"""Iterated conditional modes: k-means, plus a penalty for disagreeing with the neighbours."""
+"""Iterated conditional modes: k-means, plus a penalty for disagreeing with the neighbours.
+
+A pixel's data cost in a class is k-means' (I - μ)ᵀ Σ⁻¹ (I - μ).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -60,9 +63,9 @@ def icm_states(
 
     # 1. Start from plain k-means.
     start = pixel_classes(I, means, ncov)
-    last(whole_passes(start, -1))
+    last(whole_passes(start, -1))  # leaves `start` where k-means ends
     classes, means = GridPartition(start, NEIGHBOURS), start.means
-    yield ICMState(0, lam == 0, classes.snapshot(), lam)
+    yield ICMState(0, lam == 0, classes.snapshot(), lam)  # with no penalty, it has converged
     for iteration in rounds:
         # 2. Give each pixel the label with the least data cost + lam × neighbours that disagree.
         #    No two pixels of a grid are neighbours, so a whole grid can safely change at once.
@@ -87,14 +90,15 @@ def segICM(
         The most passes after k-means has converged. A negative number runs until no label changes.
     lam : float
         The cost of each neighbour that disagrees, in the units of the data cost. Raising it
-        removes speckle, then thin lines. The handout's λ is `lam / 2`.
+        removes speckle, then thin lines. The handout counts each pair twice, so its λ is `lam / 2`.
     means, ncov
         As for `segKmeans`.
 
     Returns
     -------
     Segmentation
-        Unpacks as `J, K, means`, and has `.iterations`, `.converged` and `.energy`.
+        Unpacks as `J, K, means`: the labels, the image `means[J]` and the final means. It has
+        `.iterations`, `.converged` and `.energy`.
 
     Examples
     --------

@@ -1,7 +1,7 @@
 """k-means: give each point its nearest centre, move each centre to its points' mean, repeat."""
 
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import count, cycle, islice
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -57,16 +57,17 @@ def _start(points: Points, k: int, init: str | ArrayLike, rng: Seed) -> Array:
 
 def _run(points: Points, centers: Array, max_iter: int, tol: float) -> Iterator[KMeansState]:
     """Yield Lloyd's states, ending on an assignment so that each label is the nearest centre."""
-    least_move = tol and tol * points.variance
-    for half, state in enumerate(lloyd(Partition(points, centers), centers)):
+    least_move = tol * points.variance if tol else None
+    for state, is_assignment in zip(
+        lloyd(Partition(points, centers), centers), cycle([True, False])
+    ):
         yield state
-        if half % 2 == 0:
-            if state.converged or state.iteration == max_iter:
+        if is_assignment and (state.converged or state.iteration == max_iter):
+            return
+        if is_assignment and least_move and state.iteration:
+            before, centers = centers, state.means
+            if ((centers - before) ** 2).sum() <= least_move:
                 return
-            if least_move and half:
-                before, centers = centers, state.means
-                if ((centers - before) ** 2).sum() <= least_move:
-                    return
 
 
 def k_means_states(
@@ -136,7 +137,7 @@ def k_means_clustering(
     runs = (last(_run(points, _start(points, k, init, rng), max_iter, tol)) for _ in range(n_init))
     best = next(runs)
     for run in with_progress(runs, lambda _: f"Trying {n_init} starts"):
-        if run.energy * TIE < best.energy:
+        if run.energy * TIE < best.energy:  # lower by more than rounding
             best = run
     return best.labels, best.means
 
@@ -166,7 +167,8 @@ def whole_passes(classes: Partition, iter: int) -> Iterator[KMeansState]:
     """Yield Lloyd's first assignment, and then only the states that end a pass."""
     rounds, halves = passes(iter), lloyd(classes, classes.means)
     yield next(halves)
-    for _, state in zip(rounds, islice(halves, 0, None, 2), strict=False):
+    updates = islice(halves, 0, None, 2)
+    for _, state in zip(rounds, updates, strict=False):
         yield state
         if state.converged:
             return
@@ -202,7 +204,8 @@ def segKmeans(I: ArrayLike, iter: int, means: ArrayLike, ncov: ArrayLike = 1) ->
     Returns
     -------
     Segmentation
-        Unpacks as `J, K, means`, and has `.iterations`, `.converged` and `.energy`.
+        Unpacks as `J, K, means`: the labels, the image `means[J]` and the final means. It has
+        `.iterations`, `.converged` and `.energy`.
 
     Examples
     --------

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._fast import Peaks, Points, Windows, WindowSnapshot, check_bins, distinct
+from ._fast import Peaks, Points, Windows, WindowSnapshot, distinct, refuse_too_many_bins
 from .arguments import TINY, Array, as_array, as_count, as_image, as_number, as_rows, pixel_rows
 from .progress import with_progress
 
@@ -57,7 +57,7 @@ class Climb:
         """Step 3. Merge the windows where they now stand, and label each point by its nearest."""
         peaks = Peaks(self._points, self._windows)
         for peak in peaks.fullest_first():
-            peaks.drop_others_near(peak)  # those closer than the bandwidth
+            peaks.drop_others_near(peak)  # those closer than the bandwidth, which then get no turn
         return peaks.nearest(), peaks.centres
 
 
@@ -82,7 +82,7 @@ def get_bin_seeds(data: ArrayLike, bin_size: float, min_bin_freq: int = 1) -> li
     [array([0., 0.]), array([5., 5.])]
     """
     size = as_number(bin_size, "bin_size", TINY)
-    check_bins(rows := as_rows(data), size)
+    refuse_too_many_bins(rows := as_rows(data), size)
     seeds, _ = _seeds(distinct(rows), size, min_bin_freq)
     return list(seeds[np.lexsort(seeds.T[::-1])])
 
@@ -136,7 +136,7 @@ def mean_shift_states(
     [[0.0, 8.0], [1.5, 9.0]]
     """
     bandwidth, rows = as_number(bandwidth, "bandwidth", TINY), as_rows(data)
-    check_bins(rows, bandwidth)
+    refuse_too_many_bins(rows, bandwidth)
     points = distinct(rows)
     seeds, fullest = _seeds(points, bandwidth, min_bin_freq)
     if len(seeds) == 0:
@@ -144,7 +144,8 @@ def mean_shift_states(
             f"min_bin_freq is {min_bin_freq}, but the fullest bin holds {fullest} points. "
             "Lower min_bin_freq or raise the bandwidth."
         )
-    # From four features up, a seed's window can be empty. It then starts at the nearest point.
+    # From four features up, a bin's corners lie outside its seed's window, so that can be empty.
+    # It then starts at the nearest point.
     windows = Windows.at_seeds(points, seeds, bandwidth)
     for iteration in _climb(windows, max_iter):
         yield Climb(iteration, len(windows.moving), points, windows.snapshot())

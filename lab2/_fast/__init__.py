@@ -6,7 +6,7 @@ these names, and sees only the data's own coordinates.
 
 from .blur import blur_float32, blur_image, gaussian_taps
 from .classes import CostSnapshot
-from .climbing import Peaks, Windows, WindowSnapshot, check_bins
+from .climbing import Peaks, Windows, WindowSnapshot, refuse_too_many_bins
 from .costs import TIE
 from .field import FieldSnapshot, ProbabilityField
 from .grids import GridPartition
@@ -28,11 +28,11 @@ __all__ = [
     "Windows",
     "blur_float32",
     "blur_image",
-    "check_bins",
     "distinct",
     "gaussian_taps",
     "lookup",
     "map_rows",
+    "refuse_too_many_bins",
     "spread_out_start",
     "uniform_start",
 ]

@@ -14,7 +14,7 @@ from .windows import RIM, Finder, kd_tree, nearest_row, one_window, window_finde
 MAX_BINS = 3_000_000
 
 
-def check_bins(rows: Array, size: float) -> None:
+def refuse_too_many_bins(rows: Array, size: float) -> None:
     """Refuse too fine a grid at once, by Chao's low estimate of its bins from a sample."""
     if len(rows) > MAX_BINS:
         sample = rows[np.random.default_rng(0).choice(len(rows), 200_000, replace=False)]

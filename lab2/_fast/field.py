@@ -73,7 +73,7 @@ class ProbabilityField(Classes):
     ) -> None:
         super().__init__(points, means, squares=True)
         self.shape, self.point = shape, points.inverse.reshape(shape).astype(np.intp)
-        self.smooth = Blur(gaussian_taps(sigma), shape, "symmetric")  # for use inside `update`
+        self.smooth = Blur(gaussian_taps(sigma), shape, "symmetric")
         self.strips = self.smooth.strips(self.k)
         self.probabilities = np.broadcast_to(1 / self.k, (self.k, *shape))
         likeliest = _largest(self.likelihoods(means, stdvs))
@@ -84,14 +84,15 @@ class ProbabilityField(Classes):
         """Return each class's Gaussian likelihood of each colour, for `update`."""
         return _likelihoods(self.points.x, self._offsets_of(means), stdvs)
 
-    def update(self, rule: Callable[[Array, Array], Array], likelihoods: Array) -> None:
-        """Replace the probabilities by `rule(probabilities, likelihoods)`, which must `smooth`."""
+    def update(self, rule: Callable[[Array, Array, Blur], Array], likelihoods: Array) -> None:
+        """Replace the probabilities by `rule(probabilities, likelihoods, smooth)`."""
         old, new = self.probabilities, np.empty(self.probabilities.shape)
         self.probabilities, self.largest = new, np.empty_like(self.labels)
 
         def fill(strip: slice) -> None:
             near = self.smooth.sources(strip)
-            new[:, strip] = rule(old[:, near], likelihoods.take(self.point[near], 1, mode="wrap"))
+            likelihood = likelihoods.take(self.point[near], axis=1, mode="wrap")
+            new[:, strip] = rule(old[:, near], likelihood, self.smooth)
             self.largest[strip] = _largest(new[:, strip])  # now, while the strip is in the cache
 
         in_parallel(fill, self.strips)

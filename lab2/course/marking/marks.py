@@ -14,7 +14,7 @@ from ..courses import COURSES
 from ..source import written
 from .checks import RUBRICS
 from .solution import SECONDS, Failed, Solution
-from .trial import Advice, Check, Fault, NoMarks, Stopped, Trial, show
+from .trial import NOT_TRIED, Advice, Check, Fault, NoMarks, Stopped, Trial, show
 
 DETAILED = 2  # failures shown with their evidence; the rest are only named
 
@@ -48,8 +48,9 @@ class Verdict:
         if self.cause and self.status != "unwritten":
             lines.append(f"Likely slip: {self.cause}" if self.status == "wrong" else self.cause)
         for failure in self.failures:
-            lines.append(f"Fails: {failure.title}.")
-            if len(shown) < DETAILED and failure.evidence not in shown:
+            tried = failure.evidence != NOT_TRIED
+            lines.append(f"{'Fails' if tried else 'Not tried'}: {failure.title}.")
+            if tried and len(shown) < DETAILED and failure.evidence not in shown:
                 lines.append(indent(f"{failure.call}\n{failure.evidence}", "  "))
                 shown.add(failure.evidence)
         for hint in self.advice:

@@ -20,6 +20,7 @@ BENEATH = {
     "segICM": ["segKmeans"],
     "segBayes": ["segKmeans"],
 }
+NOT_TRIED = "This was not tried, after the calls that did not finish."
 
 
 class Fault(Exception):
@@ -77,7 +78,7 @@ class Trial:
     def _call(self, args: tuple[Any, ...], seed: int, patient: bool) -> Any:
         limit, size = self.solution.seconds, max(map(np.size, args))
         if self.lost >= (4 if self.pace else 2) * limit:
-            return Stopped("This was not tried, after the calls that did not finish.")
+            return Stopped(NOT_TRIED)
         if self.pace and not patient:
             limit = min(limit, 0.4 + 10 * self.pace * size)
         start, answer = time.monotonic(), None  # type: float, Any
