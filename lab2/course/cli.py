@@ -20,15 +20,19 @@ def _check(args: argparse.Namespace) -> bool:
     file = args.file or (Path("lab2.py") if Path("lab2.py").is_file() else None)
     if file is None:
         from .finding import find_write_up, solution_for
+        from .stamps import is_worked
 
         marks = Marks({})
         for course in [args.course] if args.course else COURSES:
             file = solution_for(course, find_write_up(course) or worked_file(course))
-            print(f"Marking {file}", flush=True)
+            whose = "the WORKED SOLUTION, not your code: " * is_worked(course, file)
+            print(f"Marking {whose}{file}", flush=True)
             one = mark(file, course, args.timeout, args.seed)
             marks = Marks(marks.courses | one.courses, marks.problem or one.problem)
     elif not file.exists():
         raise FileNotFoundError(f"There is no {file}.")
+    elif file.suffix == ".ipynb":
+        raise ValueError(f"{file} is a notebook. Marks come from the lab2.py beside it: name that.")
     else:
         packed = file.is_dir() or file.suffix.lower() == ".zip"
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .courses import COURSES, WRITE_UPS, worked_file
-from .source import written
+from .source import attempted
 from .stamps import is_worked, read_write_up, unchanged
 
 
@@ -61,7 +61,7 @@ def check_cells(course: str, notebook: Any, write_up: Path) -> None:
 def check_other_files(course: str, write_up: Path) -> None:
     """Refuse to go on past another file whose graded functions are newer, or go further."""
     solution, folder = solution_for(course, write_up), write_up.resolve().parent
-    own = set() if is_worked(course, solution) else _written_in(course, solution)
+    own = set() if is_worked(course, solution) else attempted(solution, COURSES[course])
     above = folder.parents[:2]
     workbook = [up for up in above if up.name == "notebooks" or (up / "notebooks").is_dir()]
     copies = "[Ll][Aa][Bb]2*.py"  # such as "Lab2 (1).py"
@@ -70,7 +70,7 @@ def check_other_files(course: str, write_up: Path) -> None:
         separate = other.parent != folder and other.with_name(WRITE_UPS[course]).exists()
         if separate or other.read_bytes() == solution.read_bytes() or is_worked(course, other):
             continue
-        theirs = _written_in(course, other)
+        theirs = attempted(other, COURSES[course])
         newer = other.match(copies) and other.stat().st_mtime > solution.stat().st_mtime
         if theirs - own or (theirs and newer):
             raise ValueError(
@@ -81,11 +81,17 @@ def check_other_files(course: str, write_up: Path) -> None:
             )
 
 
-def _written_in(course: str, file: Path) -> set[str]:
-    """Return the graded functions that a file defines itself. A half-typed file counts too."""
-    source = file.read_bytes()
-    defined = {name for name in COURSES[course] if re.search(rb"def +%b\b" % name.encode(), source)}
-    try:
-        return written(source, defined)
-    except SyntaxError:
-        return defined
+def check_other_write_ups(course: str, write_up: Path) -> None:
+    """Refuse to go on past a renamed or copied write-up that holds later work."""
+    name, mine = Path(WRITE_UPS[course]), read_write_up(course, write_up).cells
+    for other in _below(f"{name.stem}?*.ipynb"):
+        if other.parent != write_up.parent and other.with_name(name.name).exists():
+            continue  # it belongs to another folder's hand-in
+        cells = read_write_up(course, other).cells
+        own = {cell.source for cell in cells if not unchanged(cell)} - {c.source for c in mine}
+        later = other.stat().st_mtime > write_up.stat().st_mtime or all(map(unchanged, mine))
+        if own and later:
+            raise ValueError(
+                f"{other} holds work that {write_up} lacks. "
+                "Say which to hand in, with --notebook FILE."
+            )

@@ -12,12 +12,19 @@ from pathlib import Path
 import nbformat
 
 from .courses import WRITE_UPS
-from .finding import check_cells, check_other_files, find_write_up, solution_for
+from .finding import (
+    check_cells,
+    check_other_files,
+    check_other_write_ups,
+    find_write_up,
+    solution_for,
+)
 from .marking.marks import mark
 from .report import report
 from .rerun import rerun
 from .running import NESTED
 from .stamps import is_worked, read_write_up, remarks
+from .workbook import copy_new
 
 
 def _zip_name(names: list[str]) -> str:
@@ -35,7 +42,9 @@ def hand_in(course: str, names: list[str], out: Path, path: Path | None, timeout
     if NESTED in os.environ:
         return "(lab2 handin does nothing while lab2 itself is running this notebook.)"
     target, name = (out / _zip_name(names)).resolve(), WRITE_UPS[course]
-    if not (path := path or find_write_up(course)):
+    if not path and (path := find_write_up(course)):
+        check_other_write_ups(course, path)
+    if not path:
         raise FileNotFoundError(
             f"There is no {name} in or below this folder. Name it with --notebook, "
             f"or start the assignment with: lab2 assign {course} DIR"
@@ -52,10 +61,10 @@ def hand_in(course: str, names: list[str], out: Path, path: Path | None, timeout
     if course == "ece4580":
         files["report.html"] = report(notebook, path, " ".join(names)).encode()
         origins["report.html"] = "that run, to read or print in a browser"
-    for module in modules:
+    for module in sorted({*modules, *_named_in(code, solution.parent)}):
         files[module] = (path.parent / module).read_bytes()
-        origins[module] = f"imported by that run: {_saved(path.parent / module)}"
-    marks = str(mark(solution, course))
+        origins[module] = f"imported by your code: {_saved(path.parent / module)}"
+    marks = _marks(course, files)
     if (solution.read_bytes(), _text(course, path)) != (code, text):
         raise ValueError(f"{path} or its lab2.py was edited while it ran. Hand in again.")
 
@@ -65,6 +74,25 @@ def hand_in(course: str, names: list[str], out: Path, path: Path | None, timeout
     return "\n".join(
         lines + ["", "Before you submit it:"] * bool(notes) + [f"  {n}" for n in notes]
     )
+
+
+def _named_in(code: bytes, folder: Path) -> list[str]:
+    """List the modules beside lab2.py that it imports, even in a function that no cell calls."""
+    names = re.findall(r"(?m)^\s*(?:from|import) +(\w+)", code.decode(errors="replace"))
+    return [f"{name}.py" for name in names if name != "lab2" and (folder / f"{name}.py").is_file()]
+
+
+def _marks(course: str, files: dict[str, bytes]) -> str:
+    """Mark what graders will have: these files, and nothing else from the student's folder."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        copy_new(files, Path(folder))
+        marks = mark(Path(folder, "lab2.py"), course)
+    if "cannot be imported" in marks.problem:
+        raise ValueError(
+            f"Graders get no data files, and would give this 0: {marks.problem}\n"
+            "Move any trial code from the top level of lab2.py into the write-up."
+        )
+    return str(marks)
 
 
 def _text(course: str, path: Path) -> list[str]:

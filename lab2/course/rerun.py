@@ -74,4 +74,7 @@ def _advice(failure: CellFailed, cell: Any, source: bytes) -> str:
         )
     if keyword := re.search(r"(\w+)\(\) got an unexpected keyword argument '(\w+)'", message):
         return f"\n\nIn lab2.py, {keyword[1]} takes no {keyword[2]}. Take that out of the call."
-    return ""
+    return (
+        "\n\nIf the cell is right, the fault is in lab2.py: `lab2 check` may find it. To hand in a "
+        "function that does not work yet, put `raise NotImplementedError` at its top."
+    )

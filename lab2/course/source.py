@@ -1,7 +1,9 @@
 """What a solution's source says about its functions, without running it."""
 
 import ast
+import re
 from collections.abc import Iterable
+from pathlib import Path
 
 
 def _is_stub(function: ast.FunctionDef) -> bool:
@@ -54,3 +56,13 @@ def written(source: str | bytes, names: Iterable[str], file: str = "lab2.py") ->
         elif isinstance(node, ast.alias):
             done[node.asname or node.name] = True
     return {name for name in names if done.get(name)}
+
+
+def attempted(file: Path, names: Iterable[str]) -> set[str]:
+    """Return those of `names` that a file itself defines. A half-typed file counts too."""
+    source = file.read_bytes()
+    defined = {name for name in names if re.search(rb"def +%b\b" % name.encode(), source)}
+    try:
+        return written(source, defined)
+    except (SyntaxError, ValueError):
+        return defined

@@ -34,6 +34,7 @@ def test_with_no_file_it_marks_what_handin_would_take(capsys):
     assert main(["check"]) == 1
     first, second = capsys.readouterr().out.split("is in")
     assert "CS4243: 100 / 100" in first and "ECE4580: 110 / 110" in first
+    assert first.count("WORKED SOLUTION") == 2 and second.count("WORKED SOLUTION") == 1
     assert "ECE4580: 0 / 110" in second and second.count("unwritten") == 3
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from variants import AFTER, WRONG, edited
 
+from lab2.course.assign import starter
 from lab2.course.cli import main
 from lab2.course.marking import solution, submissions
 
@@ -56,7 +57,9 @@ def test_whatever_a_website_hands_over_is_marked(capsys):
         ("moodle_123", "110"),
         ("windows", "110"),
     ]
-    assert "worked solution, unchanged" in rows[3]["notes"] and rows[4]["notes"] == ""
+    assert (
+        "worked solution, unchanged" in rows[3]["notes"] and rows[4]["notes"] == "This is flat.zip."
+    )
     pages = {path.name: path.read_text("utf-8") for path in Path("out/feedback").iterdir()}
     assert len(pages) == 8 and pages["mac.html"].count("<img") == 9
     assert "wrap round" in pages["mac.html"] and "&lt;script&gt;" in pages["<b>&.html"]
@@ -97,3 +100,15 @@ def test_a_library_that_the_lecturer_lacks_is_not_the_students_zero(capsys):
     (row,) = graded({"a.py": "raise ModuleNotFoundError(name='sklearn')"}, code=1)
     assert row["total"] == "" and "pip install scikit-learn" in capsys.readouterr().err
     assert Path("out/old1/marks.csv").read_text() == "edited by hand"
+
+
+def test_finished_code_is_not_hidden_by_a_starter_or_the_other_course():
+    blank = {"lab2.py": starter("ece4580")}
+    rows = graded(
+        {
+            "a.zip": zipped(blank | {"lab2_final.py": RIGHT}),
+            "b.zip": zipped(blank | {"me.zip": zipped({"lab2.py": RIGHT})}),
+            "c.zip": zipped({"cs/lab2.py": edited("smoothing"), "ece/lab2.py": RIGHT}),
+        }
+    )
+    assert [row["total"] for row in rows] == ["110"] * 3

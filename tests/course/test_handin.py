@@ -241,3 +241,24 @@ def test_ctrl_c_gives_one_line_and_stops_the_kernel(here):
 @pytest.mark.parametrize("name", ["../up", "/tmp/x", "a\\b", "C:x", "", "a\nb", "<b>"])
 def test_names_cannot_escape(handin, name):
     assert "cannot be part of a file name" in handin("cs4243", name, code=1)
+
+
+def test_the_marks_are_those_of_the_zip(handin):
+    write("lab2.ipynb")
+    Path("five.txt").write_text("5")
+    source = "def smoothing(img):\n    import tools\n    return tools.smoothing(img)\n"
+    Path("lab2.py").write_text(source + "open('five.txt')")
+    Path("tools.py").write_text(
+        OWN.replace("def ", "def my_") + "smoothing = my_smoothing", "utf-8"
+    )
+    assert "Graders get no data files" in handin("cs4243", "A1", code=1)
+    Path("lab2.py").write_text(source)
+    assert "CS4243: 3 / 100" in handin("cs4243", "A1") and "tools.py" in unzipped("A1.zip")
+
+
+@pytest.mark.parametrize("move", [shutil.move, shutil.copy])
+def test_answers_in_a_renamed_or_copied_write_up_are_not_left_out(handin, move):
+    main(["new", "."])
+    main(["assign", "ece4580", "mine"])
+    edit(move("mine/hw12.ipynb", "mine/hw12 (1).ipynb"), answer_1="Mine.")
+    assert "hw12 (1).ipynb holds work" in handin("ece4580", "me", code=1)

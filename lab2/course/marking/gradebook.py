@@ -112,7 +112,9 @@ def grade(course: str, folder: Path, out: Path, seconds: float, seed: int) -> st
             raise
     rows = [job.result() for job in jobs]
     pages = _page_names(entries, rows)
-    rows = [replace(row, page=f"feedback/{page}") for row, page in zip(rows, pages, strict=True)]
+    for i, (row, page, entry) in enumerate(zip(rows, pages, entries, strict=True)):
+        which = f"This is {entry.name}. " * (page != f"{row.name}.html")
+        rows[i] = replace(row, page=f"feedback/{page}", remark=f"{which}{row.remark}".strip())
     remark = _set_aside(out)
     (out / "feedback").mkdir()
     # The byte order mark tells Excel that it is UTF-8.

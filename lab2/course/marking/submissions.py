@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from ..courses import COURSES
+from ..source import attempted
 
 MAX_BYTES, MAX_FILES, MAX_SOURCE = 500 * 10**6, 10_000, 10**6
 
@@ -73,17 +74,20 @@ def _copy(source: Path, folder: Path, sizes: list[int]) -> None:
         shutil.copyfile(path, target)
 
 
-def _solutions(folder: Path, course: str | None) -> list[Path]:
-    """List the files that define most graded functions: `lab2.py` first, and the shallowest."""
+def _solutions(folder: Path, course: str | None) -> tuple[bool, list[Path]]:
+    """Return whether any file attempts a graded function, and the files that rank first.
+
+    Those that attempt one go first; then the shallowest `lab2.py`, or else the fullest file.
+    """
     names = [name for c in ([course] if course else COURSES) for name in COURSES[c]]
     ranks = {}
     for path in sorted(folder.rglob("*.[pP][yY]")):
         if path.is_file() and path.stat().st_size <= MAX_SOURCE:
-            source, named = path.read_bytes(), path.name.lower() == "lab2.py"
-            defined = sum(f"def {name}(".encode() in source for name in names)
-            if defined or named:
-                ranks[path] = named, -len(path.parts) if named else defined
-    return [path for path, rank in ranks.items() if rank == max(ranks.values())]
+            count, named = len(attempted(path, names)), path.name.lower() == "lab2.py"
+            if count or named:
+                ranks[path] = count > 0, named, -len(path.parts) if named else count
+    best = max(ranks.values(), default=(False,))
+    return best[0], [path for path, rank in ranks.items() if rank == best]
 
 
 @contextmanager
@@ -102,10 +106,12 @@ def unpacked(entry: Path, course: str | None) -> Iterator[Path]:
             _unzip(entry, folder, sizes)
         else:
             raise Refused("It is not a zip, a folder or a .py file.")
-        if not _solutions(folder, course):  # websites wrap each student's zip in a folder or a zip
+        if not _solutions(folder, course)[
+            0
+        ]:  # websites wrap each student's zip in a folder or a zip
             for inner in sorted(filter(Path.is_file, folder.rglob("*.[zZ][iI][pP]"))):
                 _unzip(inner, inner.with_name(f"{inner.name} unpacked"), sizes)
-        found = _solutions(folder, course)
+        found = _solutions(folder, course)[1]
         if not found:
             raise Refused("It holds no lab2.py, and no other file with graded functions.")
         if len({path.read_bytes() for path in found}) > 1:
