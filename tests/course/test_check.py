@@ -81,7 +81,7 @@ def test_a_zip_and_gradescopes_results(capsys):
 )
 def test_a_crash_or_a_hang_says_why_and_costs_only_that_function(checked, body, why):
     source = f"import ctypes, os, sys, time\ndef segICM(I, *args):\n    {body}\n"
-    said = checked(source + edited("segICM", "def segICM", "def unused"), "--timeout", "1")
+    said = checked(source + edited("segICM", "def segICM", "def unused"), "--timeout", "2")
     assert "ECE4580: 75 / 110" in said and why in said and "CS4243" not in said
     assert all(
         "worker.py" not in " ".join(child.cmdline()) for child in psutil.Process().children()

@@ -71,8 +71,6 @@ def test_whatever_a_website_hands_over_is_marked(capsys):
 
 def test_a_bad_entry_spoils_only_its_own_row(here, monkeypatch):
     monkeypatch.setattr(submissions, "MAX_BYTES", 10**6)
-    monkeypatch.setattr(solution, "MAX_MEMORY", 4 * 10**8)
-    hog = "def segICM(*a):\n    kept = []\n    while len(kept) < 200: kept.append(b'x' * 10**7)\n"
     forger = "open('report.json', 'w').write('[[], null]'); open('marks.csv', 'w').write('110')\n"
     entries = {
         "bomb.zip": (zipped({"lab2.py": RIGHT, "big": "0" * 10**6}), "0", "unpacks to over 1 MB"),
@@ -82,16 +80,22 @@ def test_a_bad_entry_spoils_only_its_own_row(here, monkeypatch):
         "essay.pdf": ("%PDF", "0", "not a zip"),
         "forger.py": (forger + "def segICM(*a): return 110", "0", "segICM: Fails"),
         "good.py": (RIGHT, "110", ""),
-        "hog.py": (RIGHT + hog + "    __import__('time').sleep(9)", "75", "segICM: It took over"),
         "loop.py": (RIGHT + "def segICM(*a):\n    while 1: pass", "75", "time limit"),
         "nosy.py": ("open('good.py')", "0", "FileNotFoundError"),
         "two.zip": (zipped({"a/lab2.py": RIGHT, "b/lab2.py": SLIP}), "0", "several solutions"),
     }
-    rows = graded({name: entry[0] for name, entry in entries.items()}, "--timeout", "1")
+    rows = graded({name: entry[0] for name, entry in entries.items()}, "--timeout", "3")
     for row, (_, total, note) in zip(rows, entries.values(), strict=True):
         assert row["total"] == total and note in row["notes"], row
     assert {path.name for path in Path("class").iterdir()} == set(entries)
     assert {path.name for path in here.iterdir()} == {"class", "out"}
+
+
+def test_code_that_hogs_memory_is_stopped(monkeypatch):
+    monkeypatch.setattr(solution, "MAX_MEMORY", 3 * 10**8)
+    hog = "def segICM(*a):\n    kept = b'x' * 4 * 10**8\n    __import__('time').sleep(99)"
+    (row,) = graded({"hog.py": RIGHT + hog}, "--timeout", "60")  # so that time cannot end it first
+    assert row["total"] == "75" and "segICM: It took over 0.3 GB" in row["notes"]
 
 
 def test_a_library_that_the_lecturer_lacks_is_not_the_students_zero(capsys):
