@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 
 Array = NDArray[Any]
 Seed = int | np.random.Generator | None
@@ -25,6 +26,8 @@ def as_array(value: ArrayLike, name: str) -> Array:
     """Return `value` as a non-empty array of finite real numbers, in its own dtype."""
     if np.ma.is_masked(value):
         raise ValueError(f"{name} has masked values. Fill or remove them first.")
+    if isinstance(value, Image.Image) and value.mode in ("P", "PA", "CMYK", "YCbCr", "HSV"):
+        value = value.convert("RGB")  # its colours, not the numbers that stand for them
     try:
         array = np.asarray(value)
     except ValueError:

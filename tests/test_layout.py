@@ -14,7 +14,7 @@ from lab2 import _fast
 
 PACKAGE = Path(lab2.__path__[0])
 LAYERS = [
-    "arguments progress",
+    "arguments outliers progress",
     "_fast",
     "results",
     "preprocess kmeans meanshift icm bayes",

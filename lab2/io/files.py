@@ -1,4 +1,4 @@
-"""Open users' files so that every failure names the file and the cause."""
+"""Open users' files so that every failure names the file and the cause, and loses nothing."""
 
 import io
 import os
@@ -12,6 +12,17 @@ Source = str | os.PathLike[str] | IO[bytes]
 
 class Unreadable(ValueError):
     """A file cannot be used, for the reason given."""
+
+
+def write_new(path: str | os.PathLike[str], content: bytes) -> None:
+    """Write a file whole or not at all. If the name is taken, raise `FileExistsError`."""
+    file = open(path, "xb")  # noqa: SIM115
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        os.unlink(path)
+        raise
 
 
 @contextmanager

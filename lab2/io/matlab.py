@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from math import prod
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -23,29 +23,75 @@ def load_mat(path: Source) -> dict[str, Array]:
     >>> list(load_mat(file))  # a path will do too
     ['I']
     """
-    from scipy.io import loadmat, whosmat  # here, to keep `import lab2` quick
-
     with reading(path) as file:
         head = file.read(128)
-        if head.startswith((b"MATLAB 7.3", b"\x89HDF", b"#", b"Octave")):
-            raise Unreadable("it is in v7.3 or Octave's format. Use: save('name.mat', '-v7')")
-        if (
-            not head.startswith(b"MATLAB")
-            and 0 not in head[:4]
-            and head[126:] not in (b"IM", b"MI")
-        ):
+        if head.startswith((b"\x89HDF", b"#", b"Octave")):
+            raise Unreadable("it is in one of Octave's formats. Use: save('name.mat', '-v7')")
+        old = 0 in head[:4]  # version 4 has no header
+        if not old and head[126:] not in (b"IM", b"MI"):
             raise Unreadable("it is not a MATLAB file. Make one with: save('name.mat', '-v7')")
-        if sum(prod(shape) for _, shape, kind in whosmat(file) if kind != "sparse") > MAX_VALUES:
-            raise Unreadable(f"it holds over {MAX_VALUES:,} values. Save fewer images in it.")
+        hdf5 = not old and head[124:] in (b"\0\2IM", b"\2\0MI")
+        images = _read_v73(file) if hdf5 else _read_v7(file, old)
+        return {name: np.ascontiguousarray(image) for name, image in images.items()}
+
+
+def _check_count(values: int) -> None:
+    if values > MAX_VALUES:
+        raise Unreadable(f"it holds over {MAX_VALUES:,} values. Save fewer images in it.")
+
+
+def _read_v7(file: IO[bytes], old: bool) -> dict[str, Array]:
+    """Read a variable at a time, because SciPy cannot even list a file that holds an object."""
+    from scipy.io import matlab  # here, like h5py, to keep `import lab2` quick
+
+    images: dict[str, Array] = {}
+    for name, part in [("all", file)] if old else matlab.varmats_from_mat(file):
+        if name in ("None", ""):  # strings, tables and other objects, and their contents
+            continue
+        # SciPy lists a sparse matrix of logicals as if it were full, so those count once read.
+        listed = matlab.whosmat(part)
+        coming = sum(prod(shape) for _, shape, kind in listed if kind not in ("sparse", "logical"))
+        _check_count(coming + sum(image.size for image in images.values()))
         # MATLAB's own classes come at the price of imaginary parts, so read it both ways.
-        stored, typed = (dict(_images("", loadmat(file, mat_dtype=way))) for way in (False, True))
-        return {name: np.ascontiguousarray(typed[name]) for name in stored}
+        if real := [name for name, _ in _images("", matlab.loadmat(part))]:
+            typed = dict(_images("", matlab.loadmat(part, mat_dtype=True)))
+            images |= {name: typed[name] for name in real}
+    _check_count(sum(image.size for image in images.values()))
+    return images
+
+
+def _read_v73(file: IO[bytes]) -> dict[str, Array]:
+    """Read HDF5, where cells and arrays of structs hold references, and axes are reversed."""
+    import h5py
+
+    def value(node: Any) -> Any:
+        """Return what SciPy would, or None for what can hold no image."""
+        kind = np.bytes_(node.attrs.get("MATLAB_class", b"")).decode()
+        if {"MATLAB_empty", "MATLAB_sparse", "MATLAB_object_decode"} & set(node.attrs):
+            return None
+        if isinstance(node, h5py.Group):
+            fields = {name: value(node[name]) for name in node} if kind == "struct" else {}
+            if fields and not any("MATLAB_class" in node[name].attrs for name in node):
+                return np.rec.fromarrays(list(fields.values()), [(name, object) for name in fields])
+            return fields
+        if h5py.check_ref_dtype(node.dtype):
+            return np.frompyfunc(lambda reference: value(hdf[reference]), 1, 1)(node[()].T)
+        return (
+            None if kind == "char" else node[()].T.astype(bool if kind == "logical" else node.dtype)
+        )
+
+    with h5py.File(file) as hdf:
+        sizes: list[int] = []
+        hdf.visititems(lambda _, node: sizes.append(getattr(node, "size", 0) or 0))
+        _check_count(sum(sizes))
+        return dict(_images("", {name: value(hdf[name]) for name in hdf if name[0] != "#"}))
 
 
 def _images(name: str, value: Any) -> Iterator[tuple[str, Array]]:
     if isinstance(value, dict):
         for key in value:
-            yield from () if key.startswith("__") else _images(key, value[key])
+            if not key.startswith("__"):
+                yield from _images(f"{name}.{key}" if name else key, value[key])
     elif not isinstance(value, np.ndarray):
         return
     elif value.dtype.names:

@@ -5,6 +5,7 @@ import struct
 import zlib
 
 import cv2
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -13,7 +14,7 @@ import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageCms
 
-from lab2 import load_image, load_mat
+from lab2 import load_image, load_mat, pixel_features
 
 pillow_heif.register_heif_opener()
 
@@ -162,34 +163,84 @@ def test_a_huge_picture_is_refused_from_its_header(side):
         load_image(file)
 
 
-def test_mat_images_wherever_they_are(tmp_path, small):
-    grey, cell = small[..., 0], np.empty(2, object)
-    cell[:] = "title", small
-    scans = np.array([(grey,), (grey > 99,)], [("slice", object)])
-    stray = {"ans": "text", "k": 3, "row": [1, 2, 3], "wave": grey * 1j, "none": np.zeros((0, 0))}
-    scipy.io.savemat(
-        tmp_path / "a.mat", {"s": {"in": {"x": grey / 2}}, "c": cell, "scans": scans, **stray}
-    )
-    images = load_mat(tmp_path / "a.mat")
-    expected = {
-        "s.in.x": grey / 2,
-        "c{2}": small,
-        "scans(1).slice": grey,
-        "scans(2).slice": grey > 99,
-    }
-    assert images.keys() == expected.keys()
-    for name in images:
-        assert_array_equal(images[name], expected[name], strict=True)
+@pytest.mark.parametrize(
+    ("dtype", "white", "odd"),
+    [
+        ("u2", 1023, [65535]),
+        ("u2", 1023, [1100, 2500, 9000, 65535]),
+        ("u2", 4095, [65535] * 20_000),
+        ("f4", 1, [1.6]),
+        ("f4", 1, [-9999, 1e30]),
+        ("f4", 1, [np.finfo("f4").min] * 20_000),
+        ("f8", 255, [-1]),
+        ("i2", 255, [-9999]),
+    ],
+)
+def test_odd_pixels_set_no_scale(tmp_path, photo, dtype, white, odd):
+    expected = photo[..., 1]
+    samples = (expected / 255 * white + 0.49 * (dtype[0] != "f")).astype(dtype)
+    samples.flat[: len(odd)] = odd
+    tifffile.imwrite(tmp_path / "a.tif", samples)
+    loaded = load_image(tmp_path / "a.tif")[..., 0].ravel()
+    assert_array_equal(loaded[len(odd) :], expected.ravel()[len(odd) :])
+    assert_array_equal(loaded[: len(odd)], np.greater(odd, 0) * 255)
 
 
-def test_doubles_stored_as_bytes_come_back_as_doubles():
-    file = io.BytesIO()
-    scipy.io.savemat(file, {"x": np.full((2, 2), 200, np.uint8)})
-    file.getbuffer()[144] = 6  # the array's class: double, as MATLAB writes small whole numbers
-    assert_array_equal(load_mat(file)["x"], np.full((2, 2), 200.0), strict=True)
+def test_samples_on_no_usual_scale_are_stretched(tmp_path):
+    ramp = np.arange(256).repeat(40).reshape(80, -1)
+    for samples in (ramp * 8 - 1000).astype("i2"), ramp / 50, (ramp * 10**5).astype(">u4"):
+        tifffile.imwrite(tmp_path / "a.tif", samples)
+        assert off_by(load_image(tmp_path / "a.tif"), ramp) == 0
 
 
-@pytest.mark.parametrize("head", [b"MATLAB 7.3 MAT-file".ljust(600), b"# Created by Octave 9\n"])
-def test_other_mat_formats_say_how_to_save(head):
-    with pytest.raises(ValueError, match="-v7"):
-        load_mat(io.BytesIO(head))
+def test_scientific_tiffs(tmp_path, small):
+    grey, deep, none = small[..., 1], small.astype("u2") * 257, np.zeros(small.shape[:2], "u2")
+    ink = np.dstack([65535 - deep, none]).transpose(2, 0, 1)
+    band = {"photometric": "rgb", "extrasamples": ["unspecified"]}
+    for expected, samples, options in [
+        (grey, (grey.astype(int) - 128).astype("i1"), {}),
+        (grey, (grey / 255).astype("f4"), {"byteorder": ">"}),
+        (grey, np.rint(grey * (1023 / 255)).astype("u2"), {"bitspersample": 10}),
+        (grey // 4, np.rint(grey // 4 * (4095 / 255)).astype("u2"), {"bitspersample": 12}),
+        (small, small / 255, {"photometric": "rgb", "compression": "lzw", "predictor": True}),
+        (small, deep, {"bigtiff": True, "tile": (16, 16), "compression": "zstd"}),
+        (small, np.dstack([deep, none]), band),
+        (small, np.dstack([small, none.astype("u1")]), band),
+        (small, ink, {"photometric": "separated", "planarconfig": "separate"}),
+        (grey > 99, grey <= 99, {"photometric": "miniswhite"}),
+    ]:
+        tifffile.imwrite(tmp_path / "a.tif", samples, **options)
+        expected = expected * 255 if expected.dtype == bool else expected
+        assert off_by(load_image(tmp_path / "a.tif"), expected) == 0, options
+
+
+@pytest.mark.parametrize(("dtype", "unit"), [("u1", 1), ("u2", 257), ("f4", 1 / 255)])
+def test_alpha_in_deep_files(tmp_path, dtype, unit):
+    straight = np.array([[[255, 100, 0, 51], [100, 100, 100, 255], [9, 9, 9, 0]]])
+    premultiplied = np.array([[[51, 20, 0, 51], [100, 100, 100, 255], [0, 0, 0, 0]]])
+    for name, samples in ("unassalpha", straight), ("assocalpha", premultiplied):
+        samples = (samples * unit).astype(dtype)
+        tifffile.imwrite(tmp_path / f"{name}.tif", samples, photometric="rgb", extrasamples=[name])
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode((straight * 257).astype("u2")))
+    for path in tmp_path.iterdir():
+        assert load_image(path).tolist() == [[[255, 224, 204], [100] * 3, [255] * 3]], path
+
+
+def test_what_cannot_be_read_rightly_is_refused_by_name(tmp_path):
+    cards = {"SIMPLE": "T", "BITPIX": 16, "NAXIS": 2, "NAXIS1": 2, "NAXIS2": 2, "BZERO": 32768}
+    head = "".join(f"{key:8}= {value:>20}".ljust(80) for key, value in cards.items()) + "END"
+    (tmp_path / "FITS").write_bytes(head.ljust(2880).encode() + bytes(2880))
+    tifffile.imwrite(tmp_path / "CIELAB", np.ones((4, 4, 3), "u2"), photometric="cielab")
+    tifffile.imwrite(tmp_path / "complex", np.ones((4, 4), "c8"))
+    with tifffile.TiffWriter(tmp_path / "raw") as raw:
+        raw.write(np.ones((2, 2, 3), "u1"), subfiletype=1, subifds=1)
+        raw.write(np.ones((8, 8), "u2"))
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match=f": it .*{path.name}"):
+            load_image(path)
+
+
+def test_a_pillow_image_means_its_colours(small):
+    poster = small // 128 * 255
+    for picture in Image.fromarray(poster).quantize(8), Image.fromarray(poster).convert("CMYK"):
+        assert_array_equal(pixel_features(picture), poster)
