@@ -1,6 +1,6 @@
 """Score `segment_regions` and its peers against the human segmentations of BSDS500.
 
-    python benchmarks/bsds.py FOLDER [--split val]
+    python benchmarks/bsds.py FOLDER [--split val] [--only NAME]
 
 FOLDER holds images/ and groundTruth/, with the files in them or in a subfolder for each split.
 """
@@ -9,6 +9,7 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -21,6 +22,8 @@ from skimage.segmentation import felzenszwalb
 import lab2
 from lab2.arguments import Array
 from lab2.regions.measures import METHODS
+
+MIRRORS = [(), (0,), (1,), (0, 1)]  # the scores of one alone differ by luck, by up to 0.01
 
 
 def raw_clusters(image: Array) -> Array:
@@ -39,6 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--split", default="val")
+    parser.add_argument("--only", default="", help="score only those whose name holds this")
     args = parser.parse_args()
     split = args.split if (args.folder / "images" / args.split).is_dir() else ""
     paths = sorted((args.folder / "images" / split).glob("*.jpg"))
@@ -50,7 +54,9 @@ def main() -> None:
         "OpenCV mean shift": opencv_mean_shift,
         "Lab k-means, k = 4": raw_clusters,
     }
-    scores, people = np.empty((len(paths), len(contestants), 4)), np.empty(len(paths))
+    contestants = {name: call for name, call in contestants.items() if args.only in name}
+    scores = np.empty((len(paths), len(contestants), len(MIRRORS), 4))
+    people = np.empty(len(paths))
     for i, path in enumerate(paths):
         image, found = (
             lab2.load_image(path),
@@ -58,23 +64,19 @@ def main() -> None:
         )
         truths = [one["Segmentation"][0, 0] for one in found["groundTruth"][0]]
         people[i] = len(truths)
-        for j, segment in enumerate(contestants.values()):
-            start, labels = time.perf_counter(), segment(image)
-            scores[i, j, 3] = time.perf_counter() - start
+        for (j, segment), (m, axes) in product(enumerate(contestants.values()), enumerate(MIRRORS)):
+            mirrored = np.flip(image, axes).copy()
+            start, labels = time.perf_counter(), segment(mirrored)
+            scores[i, j, m, 3] = time.perf_counter() - start
+            labels = np.flip(labels.reshape(image.shape[:2]), axes)
             measures = lab2.covering, lab2.rand_index, lab2.variation_of_information
-            scores[i, j, :3] = [measure(labels, truths) for measure in measures]
-    for title, part in (
-        ("All", np.s_[:]),
-        ("1st, 3rd, ...", np.s_[::2]),
-        ("2nd, 4th, ...", np.s_[1::2]),
-    ):
-        print(f"\n{f'{title} ({len(people[part])} images)':28} covering    PRI     VI      ms")
-        for name, rows in zip(contestants, scores[part].swapaxes(0, 1), strict=True):
-            covering, (pri, vi, seconds) = (
-                np.average(rows[:, 0], weights=people[part]),
-                rows[:, 1:].mean(axis=0),
-            )
-            print(f"{name:28}{covering:9.3f}{pri:7.3f}{vi:7.3f}{seconds * 1e3:8.0f}")
+            scores[i, j, m, :3] = [measure(labels, truths) for measure in measures]
+    print(f"{f'{len(paths)} images':28} covering (least, most)    PRI     VI      ms")
+    for name, rows in zip(contestants, scores.swapaxes(0, 1), strict=True):
+        covering = np.average(rows[..., 0], axis=0, weights=people)
+        pri, vi, seconds = rows[..., 1:].mean(axis=(0, 1))
+        spread = f"({covering.min():.3f}, {covering.max():.3f})"
+        print(f"{name:28}{covering.mean():8.3f} {spread}{pri:7.3f}{vi:7.3f}{seconds * 1e3:8.0f}")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from .meanshift import (
 )
 from .painting import colors, paint, stack_seg
 from .preprocess import RGBtoLab, pixel_features, shrink, smoothing
+from .regions.enlarging import enlarge
 from .regions.merging import merge_tree, segment_regions
 from .scores import accuracy, covering, match_labels, rand_index, variation_of_information
 
@@ -35,6 +36,7 @@ __all__ = [
     "bayes_states",
     "colors",
     "covering",
+    "enlarge",
     "estimate_bandwidth",
     "get_bin_seeds",
     "icm_states",

@@ -9,7 +9,8 @@ from ..bayes import segBayes
 from ..icm import segICM
 from ..kmeans import k_means_clustering, seg_kmeans_states
 from ..meanshift import mean_shift_clustering
-from ..preprocess import RGBtoLab, as_rgb, blur_planes, resize, white_level
+from ..preprocess import RGBtoLab, as_rgb, blur_planes, resize
+from .enlarging import resample
 
 METHODS = ("kmeans", "meanshift", "icm", "bayes", "grid")
 WORKING_PIXELS = 481 * 321  # every picture is measured at this size, so its own matters little
@@ -27,14 +28,6 @@ class Measures:
     grains: Array  # the same, by direction and scale alone, however faint
     gradient: Array  # how sharply the colour changes, for its lightness
     contrast: Array  # how sharply the mix of colours and textons changes
-
-
-def resample(values: Array, shape: tuple[int, ...]) -> Array:
-    """Stretch a map to a new height and width, taking the nearest value."""
-    for axis, new in enumerate(shape):
-        if (old := values.shape[axis]) != new:
-            values = values.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
-    return values
 
 
 def _strongest(values: Array, shape: tuple[int, ...]) -> Array:
@@ -100,8 +93,8 @@ def _mix_slope(words: Array) -> Array:
 
 
 def measure(image: Array, method: str) -> Measures:
-    """Measure an RGB or grey picture at the working size."""
-    white_level(rgb := as_rgb(image))
+    """Measure an 8-bit RGB or grey picture at the working size."""
+    rgb = as_rgb(image)
     sides = np.multiply(rgb.shape[:2], np.sqrt(WORKING_PIXELS / rgb[..., 0].size))
     height, width = sides.round().clip(6, WORKING_PIXELS // 6).astype(int).tolist()
     lab = (RGBtoLab(resize(rgb, (height, width))) * [1, 2, 2]).astype(np.float32)

@@ -1,5 +1,6 @@
 """From clusters to objects: cut the classes into connected pieces, then merge the alike."""
 
+import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Array, as_choice, as_count, as_image, pixel_rows
+from ..outliers import scattered, stretched
 from ..preprocess import blur_planes
-from .measures import METHODS, WORKING_PIXELS, Measures, measure, resample
+from .enlarging import enlarge
+from .measures import METHODS, WORKING_PIXELS, Measures, measure
 
 # The cost of merging two neighbours is the product of these measures, each to its power.
 POWERS = {
@@ -21,8 +24,10 @@ POWERS = {
     "grain": 0.15,
     "contrast": 0.7,
 }
-THRESHOLD = 8.2  # merging stops before the first cost above this
+# Merging stops before the first cost above a share of the picture's greatest, held in this range.
+SHARE, THRESHOLDS = 0.6, (3, 9)
 SLIVER = 6  # pixels: a thinner piece is mostly the blur of an edge, and counts as smaller
+CLEAR = 40  # in Lab units
 SMALLEST_PIECE = 60  # pixels at the working size
 
 
@@ -30,7 +35,7 @@ SMALLEST_PIECE = 60  # pixels at the working size
 class MergeTree:
     """A picture's pieces, and the order in which they merge into one."""
 
-    shape: tuple[int, int]  # of the picture
+    image: Array  # the picture, in 8 bits
     measures: Measures
     pieces: Array  # a map of them, no larger than the picture
     merges: Array  # (pieces - 1, 2): the second joins the first
@@ -39,16 +44,31 @@ class MergeTree:
     @property
     def natural_count(self) -> int:
         """How many regions are left when the threshold ends the merging."""
-        return 1 + int((np.maximum.accumulate(self.costs) > THRESHOLD).sum())
+        threshold = np.clip(SHARE * self.costs.max(initial=0), *THRESHOLDS)
+        threshold = max(threshold, THRESHOLDS[0] / _signal_share(self.image))
+        return 1 + int((np.maximum.accumulate(self.costs) > threshold).sum())
 
     def cut(self, n_regions: int | None = None, *, polish: bool = True) -> Array:
-        """Return the `(H, W)` map of that many regions, or of all the pieces if they are fewer."""
+        """Return the `(H, W)` map of that many regions or, with a warning, of all the pieces."""
         n = self.natural_count if n_regions is None else as_count(n_regions, "n_regions")
         owner = np.arange(len(self.merges) + 1)
+        if n > len(owner):
+            message = f"n_regions is {n}, but the picture has only {len(owner)} piece(s) to keep."
+            warnings.warn(message, stacklevel=2)
         for a, b in self.merges[: max(0, len(owner) - n)][::-1]:
             owner[b] = owner[a]
         regions = np.unique(owner, return_inverse=True)[1][self.pieces]
-        return resample(_polish(regions, self.measures) if polish else regions, self.shape)
+        return enlarge(_polish(regions, self.measures) if polish else regions, self.image)
+
+
+def _signal_share(image: Array) -> float:
+    """Return the share of the variance that neighbours have in common, and so is not noise."""
+    rows = pixel_rows(image)
+    first, second = (scattered(r, 20_000).astype(float) for r in (rows[:-1], rows[1:]))
+    variance = first.var(axis=0).sum() if len(first) else 0
+    return (
+        max(1e-3, 1 - ((first - second) ** 2).sum(axis=1).mean() / 2 / variance) if variance else 1
+    )
 
 
 def _components(labels: Array) -> Array:
@@ -58,21 +78,30 @@ def _components(labels: Array) -> Array:
 
 
 def _absorb(parts: Array, lab: Array, worth: Array) -> Array:
-    """Join parts to the neighbour nearest in colour, until each has a total `worth` of 1."""
+    """Join parts to the neighbour nearest in colour, until each has a total `worth` of 1.
+
+    An island that stands out clearly from all around it needs only a third of that.
+    """
     from scipy.sparse import coo_array, csgraph
 
     a, b = np.hstack([[parts[i][edge], parts[j][edge]] for i, j, edge in _edges(parts)])
     sums = np.array([worth, *(np.bincount(parts.ravel(), w) for w in (None, *pixel_rows(lab).T))])
     owner = np.arange(n := len(worth))
-    while n > 1 and sums[0].min() < 1:
+    while n > 1:
         mean, least, choice = sums[2:] / sums[1], np.full(n, np.inf), np.arange(n)
         gap = ((mean.take(a, axis=1) - mean.take(b, axis=1)) ** 2).sum(axis=0)
         for side in a, b:
             np.minimum.at(least, side, gap)
-        least[sums[0] >= 1] = -1  # these choose nobody
         for side, other in (a, b), (b, a):
             best = np.flatnonzero(gap == least[side])
             choice[side[best]] = other[best]
+        island = least > CLEAR**2
+        for side, other in (a, b), (b, a):
+            island[side[choice[side] != other]] = False
+        stays = sums[0] * np.where(island, 3, 1) >= 1
+        if stays.all():
+            break
+        choice[stays] = np.flatnonzero(stays)
         n, group = csgraph.connected_components(
             coo_array((np.ones(n), (np.arange(n), choice)), (n, n))
         )
@@ -161,6 +190,8 @@ def _merges(
         length = np.sqrt(area) * along[0]
         outline[a] = length.sum()
         thickness = np.minimum(size[a] / outline[a], size[b] / outline[b]) * area * 2
+        smaller = np.where(size[b] < size[a], b, a)
+        thickness[length > 0.999 * outline[smaller]] = SLIVER  # an island lies on no edge
         bulk = area * product / (size[a] + size[b]) * np.minimum(1, thickness / SLIVER) ** 4
         factors = np.concatenate([hellinger, along[1:] / along[0], [bulk, length]])
         cost[a, b] = cost[b, a] = (factors**exponents).prod(axis=0)
@@ -190,14 +221,14 @@ def merge_tree(
     >>> merge_tree([[0, 0, 200, 200, 255, 255]] * 2).cut(2)[0].tolist()
     [0, 0, 1, 1, 1, 1]
     """
-    image, method = as_image(img), as_choice(method, "method", METHODS)
+    image, method = stretched(as_image(img)), as_choice(method, "method", METHODS)
     powers = {name: POWERS[name] for name in (as_choice(n, "use", tuple(POWERS)) for n in use)}
-    measures, shape = measure(image, method), image.shape[:2]
+    measures = measure(image, method)
     parts = _components(measures.classes)
     worth = np.bincount(parts.ravel()) * (WORKING_PIXELS / parts.size / SMALLEST_PIECE)
     pieces = _absorb(parts, measures.lab, worth)
     steps = np.reshape(list(_merges(pieces, measures, powers)), (-1, 3))
-    return MergeTree(shape, measures, pieces, steps[:, :2].astype(int), steps[:, 2])
+    return MergeTree(image, measures, pieces, steps[:, :2].astype(int), steps[:, 2])
 
 
 def segment_regions(
@@ -208,11 +239,12 @@ def segment_regions(
     Parameters
     ----------
     img : (H, W, 3) or (H, W) array
-        In the ranges that `RGBtoLab` takes.
+        Of any type, in any units.
     method : "kmeans", "meanshift", "icm", "bayes" or "grid"
         What makes the first pieces. "grid" is plain squares, for comparison.
     n_regions : int, optional
-        How many regions to keep. By default, a fixed threshold on the merging cost decides.
+        How many regions to keep. By default, a threshold on the merging cost decides. If the
+        picture has fewer pieces than this, you get those, and a warning.
 
     Returns
     -------
