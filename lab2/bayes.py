@@ -1,5 +1,6 @@
 """Bayesian relaxation: each pass's smoothed posteriors are the next pass's priors."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -17,10 +18,12 @@ from .arguments import (
     check_size,
     pixel_rows,
 )
+from .outliers import fences
 from .results import Segmentation, State, as_segmentation, last, passes
 
 MAX_BAYES_LAM = 5000  # a smoother of σ = 100 pixels
 LEAST_STDV = 1e-4  # of the image's range, so that a flat class keeps a finite likelihood
+CYCLE = 4  # the same labels this often are a cycle. Runs that settle can repeat them three times.
 # Just above underflow, so that normalising never divides 0 by 0. It has to be this small: the
 # floor that float32 allows lets ruled-out classes return early, and changed up to 4% of labels.
 LEAST_PROBABILITY = 1e-300
@@ -91,10 +94,12 @@ def bayes_states(
         "Pixels × classes in means", len(rows) * len(means), MAX_VALUES, "Use fewer of either."
     )
     points = distinct(rows)
-    least_stdv = LEAST_STDV * (points.span or float(stdvs.min()))
+    outliers = points.outside(*fences(rows))
+    least_stdv = LEAST_STDV * (points.span(without=outliers) or float(stdvs.min()))
+    seen: Counter[int] = Counter()  # how often each label map has come up
 
     # 1. Start from the given Gaussians and equal priors.
-    field = ProbabilityField(points, image.shape[:2], means, stdvs, sigma=np.sqrt(2 * lam))
+    field = ProbabilityField(points, image.shape[:2], means, stdvs, np.sqrt(2 * lam), outliers)
     yield BayesState(0, False, field.snapshot(stdvs))
 
     for iteration in rounds:
@@ -104,14 +109,16 @@ def bayes_states(
         field.update(relax, likelihoods)
         # 6. Label each pixel by its largest posterior.
         changed = field.label_by_largest()
-        # 7. Estimate each Gaussian again, if it has two pixels or more.
+        # 7. Estimate each Gaussian again, if it has two pixels or more. Stray outliers have no say.
         means = field.averages(means, least=2)
         stdvs = stdvs if fixed_stdvs else field.deviations(stdvs, least_stdv)
         converged = iteration > 1 and not changed  # pass 1 has yet to try its estimates
-        yield BayesState(iteration, converged, field.snapshot(stdvs))
-        # 8. Repeat, with the smoothed posteriors as the priors.
-        if converged and iter < 0:
-            return
+        yield (state := BayesState(iteration, converged, field.snapshot(stdvs)))
+        # 8. Repeat, with the smoothed posteriors as the priors, until the labels settle or cycle.
+        if iter < 0:
+            seen[key := hash(state.label_map.tobytes())] += 1
+            if converged or seen[key] == CYCLE:
+                return
 
 
 def segBayes(
@@ -129,7 +136,7 @@ def segBayes(
     ----------
     I : (H, W) or (H, W, C) array
     iter : int
-        Make exactly this many passes or, if negative, run until a pass changes no label.
+        Make exactly this many passes or, if negative, run until the labels settle or cycle.
     means : (k,) or (k, C) array
         The starting means.
     stdvs : number, (k,) or (k, C) array

@@ -66,3 +66,32 @@ def test_a_state_gives_its_likelihoods_by_pixel_or_by_slice():
     first, second = state.likelihoods(0, slice(None))
     assert_allclose(first / second, [2 * np.exp(0.5), 2 * np.exp(-2)])
     assert_allclose(state.likelihoods(0, 1), [first[1], 1 - first[1]])
+
+
+@pytest.mark.parametrize("odd", [-9999, 1e20])
+@pytest.mark.parametrize("own_class", [False, True])
+def test_one_odd_pixel_spoils_nothing(odd, own_class):
+    clean = lab2.pixel_features(lab2.sample("camera"), "grey")[::2, ::2] / 255
+    spoilt, means = clean.copy(), [0.2, 0.5, 0.8] + [odd] * own_class
+    spoilt[50, 50] = odd
+    ours, plain = segBayes(spoilt, -1, means), ece4580.segBayes(spoilt, -1, means)
+    assert_array_equal(ours[0], plain[0])
+    assert ours.energy == pytest.approx(plain.energy)
+    differs = ours[0] != ece4580.segBayes(clean, -1, means[:3])[0]
+    assert differs.sum() < 10  # of 25,600. The value that it replaced had a say too.
+
+
+def test_a_filled_area_gets_its_own_class():
+    scene, truth = lab2.noisy_scene(noise=10)
+    scene, truth[135:] = scene / 255, 3
+    scene[135:] = -9999
+    J, _, means = segBayes(scene, 10, [0.2, 0.5, 0.8, -9000], 0.1)
+    assert (truth == J).mean() > 0.99 and means[3] == pytest.approx(-9999)
+
+
+def test_a_cycle_ends_the_run():
+    image, means = [[7, 0, 7, 8, 8, 5, 2, 5], [7, 6, 0, 5, 8, 8, 8, 5]], [2, 5, 8]
+    maps = [state.label_map.tobytes() for state in bayes_states(image, 400, means)]
+    assert maps[-1] != maps[-2] and maps[-1] in maps[-100:-1]
+    ours, plain = segBayes(image, -1, means), ece4580.segBayes(image, -1, means)
+    assert ours.iterations == plain.iterations < 200 and not ours.converged

@@ -105,3 +105,12 @@ def test_the_cap_warns(monkeypatch):
     monkeypatch.setattr(lab2.results, "MAX_PASSES", 1)
     with pytest.warns(UserWarning, match="still changing"):
         assert not segKmeans([[0, 1, 10, 11]], -1, [0, 1]).converged
+
+
+@pytest.mark.parametrize("huge", [1e12, 1e20, 1e45])
+def test_a_huge_value_leaves_no_trace_in_the_class_that_it_left(rng, huge):
+    data = np.r_[rng.random(1000), np.array([1, 1.6, -1, -1.6]) * huge]
+    means = [-3 * huge, 0.5, 3 * huge]
+    expected = [-1.3 * huge, data[:1000].mean(), 1.3 * huge]
+    assert_allclose(k_means_clustering(data, 3, init=means)[1].ravel(), expected, rtol=1e-12)
+    assert_allclose(lab2.segICM(data[None], 3, 1, means)[2], expected, rtol=1e-12)

@@ -17,20 +17,34 @@ class Classes:
 
     Callers see means in the data's own coordinates. Inside, they are offsets from the points'
     origin, and the last means handed out keep the digits that adding the origin rounded away.
+
+    A huge value wipes out the digits of the sums that it joins, and leaving does not bring them
+    back. So the last column adds up |x|², and when that collapses, the sums are made afresh.
     """
 
     def __init__(self, points: Points, means: Array, squares: bool = False) -> None:
         self.points, self.squares, (self.k, self.d) = points, squares, means.shape
         self.means, self.offsets = means, means - points.origin
-        self.sums = np.zeros((self.k, 1 + self.d * (1 + squares)))
+        self.sums = np.zeros((self.k, 2 + self.d * (1 + squares)))
+        self.worn = np.zeros(self.k)  # for each class, a millionth of the greatest Σ|x|² so far
         self.numbers = np.arange(self.k, dtype=np.min_scalar_type(self.k))[:, None]
 
     def averages(self, means: Array, least: int = 1) -> Array:
         """Return the classes' averages. One of under `least` points keeps its mean in `means`."""
+        self._refresh()
         size, kept = self.sums[:, :1], self._offsets_of(means).copy()
         self.offsets = np.divide(self.sums[:, 1 : 1 + self.d], size, out=kept, where=size >= least)
         self.means = self.offsets + self.points.origin
         return self.means
+
+    def _refresh(self) -> None:
+        if np.count_nonzero(self.sums[:, -1] < self.worn):
+            self.sums[:], self.worn[:] = 0, 0
+            self._count_all()
+
+    def _count_all(self) -> None:
+        """Move every point into its class."""
+        raise NotImplementedError
 
     def _offsets_of(self, means: Array) -> Array:
         if means is not self.means:
@@ -43,13 +57,15 @@ class Classes:
             values = np.ones((self.sums.shape[1], part.stop - part.start))
             x = self.points.x.take(index[part], axis=1, out=values[1 : 1 + self.d], mode="wrap")
             if self.squares:
-                values[1 + self.d :] = x * x
+                values[1 + self.d : -1] = x * x
+            np.einsum("dn,dn->n", x, x, out=values[-1])
             if weighted:
                 values *= self.points.weight.take(index[part])
             change = new[part] == self.numbers  # 1 for the class joined, -1 for the one left
             if old is not None:
                 change = change.view(np.int8) - (old[part] == self.numbers).view(np.int8)
             self.sums += change.astype(float) @ values.T
+            np.maximum(self.worn, 1e-6 * self.sums[:, -1], out=self.worn)
 
 
 @dataclass

@@ -66,10 +66,19 @@ class FieldSnapshot(Snapshot):
 
 
 class ProbabilityField(Classes):
-    """Each class's probability at each pixel. They start equal, with the likeliest as the label."""
+    """Each class's probability at each pixel. They start equal, with the likeliest as the label.
+
+    `outliers` marks the points that count only in a class where they are the majority.
+    """
 
     def __init__(
-        self, points: Points, shape: tuple[int, ...], means: Array, stdvs: Array, sigma: float
+        self,
+        points: Points,
+        shape: tuple[int, ...],
+        means: Array,
+        stdvs: Array,
+        sigma: float,
+        outliers: Array,
     ) -> None:
         super().__init__(points, means, squares=True)
         self.shape, self.point = shape, points.inverse.reshape(shape).astype(np.intp)
@@ -79,6 +88,9 @@ class ProbabilityField(Classes):
         likeliest = _largest(self.likelihoods(means, stdvs))
         self._move(np.arange(points.count), None, likeliest, weighted=True)
         self.labels = self.largest = lookup(likeliest, points.inverse).reshape(shape)
+        self.counted = self.labels.ravel()  # the labels in the sums, where k is no class
+        self.outliers = np.flatnonzero(outliers[points.inverse] if outliers.any() else [])
+        self._count()
 
     def likelihoods(self, means: Array, stdvs: Array) -> Array:
         """Return each class's Gaussian likelihood of each colour, for `update`."""
@@ -99,20 +111,33 @@ class ProbabilityField(Classes):
 
     def label_by_largest(self) -> bool:
         """Give each pixel its most probable class. Return whether any label changed."""
-        old, new, self.labels = self.labels.ravel(), self.largest.ravel(), self.largest
-        moved = np.flatnonzero(new != old)
+        old, self.labels = self.labels, self.largest
+        self._count()
+        return not np.array_equal(old, self.labels)
+
+    def _count(self) -> None:
+        """Bring the sums up to date with the labels."""
+        old, new = self.counted, self.labels.ravel()
+        if len(self.outliers):
+            new, theirs = new.copy(), new[self.outliers]
+            few = 2 * np.bincount(theirs, minlength=self.k) <= np.bincount(new, minlength=self.k)
+            new[self.outliers[few[theirs]]] = self.k
+        self.counted, moved = new, np.flatnonzero(new != old)
         self._move(self.points.inverse[moved], old[moved], new[moved])
-        return len(moved) > 0
+        self._refresh()
+
+    def _count_all(self) -> None:
+        self._move(self.points.inverse, None, self.counted)
 
     def deviations(self, stdvs: Array, floor: float) -> Array:
         """Return the classes' deviations. One of under two pixels keeps those in `stdvs`."""
         size = self.sums[:, :1]
-        mean, square = np.hsplit(self.sums[:, 1:] / np.maximum(size, 1), 2)
+        mean, square = np.hsplit(self.sums[:, 1:-1] / np.maximum(size, 1), 2)
         return np.where(size >= 2, np.sqrt(np.maximum(square - mean**2, floor**2)), stdvs)
 
     def snapshot(self, stdvs: Array) -> FieldSnapshot:
         """Record the probabilities, the labels, and the latest means with these deviations."""
-        means, (size, total, square) = self.offsets, np.hsplit(self.sums, [1, 1 + self.d])
+        means, (size, total, square) = self.offsets, np.hsplit(self.sums[:, :-1], [1, 1 + self.d])
         scatter = np.maximum(square - 2 * means * total + size * means**2, 0)
         fit = (scatter / (2 * stdvs**2) + size * np.log(np.sqrt(2 * np.pi) * stdvs)).sum()
         parts = stdvs, self.probabilities, self.labels, float(fit)

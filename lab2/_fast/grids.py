@@ -25,7 +25,7 @@ class GridPartition(Classes):
         points = start.points
         super().__init__(points, start.means)
         self.offsets, self.sums, self.shape = start.offsets, start.sums, start.shape
-        self.assigner = start.assigner
+        self.assigner, self.worn = start.assigner, start.worn
         self.changed = False  # since the means were last averaged
         self.rows, self.columns = ((side + 1) // 2 + 2 for side in self.shape)
         self.labels = self._spread(start.snapshot().labels(), self.k)
@@ -70,6 +70,9 @@ class GridPartition(Classes):
             pixels[:] = cells
         whitener = self.assigner.whitener
         return CostSnapshot(self.points, self.offsets, self.shape, whitener, labels, True)
+
+    def _count_all(self) -> None:
+        self._move(self.point, None, self.labels)
 
     def _place(self, y: int, x: int) -> int:
         return ((y % 2 * 2 + x % 2) * self.rows + y // 2) * self.columns + x // 2

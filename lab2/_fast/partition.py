@@ -48,6 +48,9 @@ class Partition(Classes):
         self._move(*self.moves, weighted=True)
         return super().averages(means)
 
+    def _count_all(self) -> None:
+        self._move(np.arange(self.points.count), None, self.labels, weighted=True)
+
     def snapshot(self) -> CostSnapshot:
         """Record the labels and the latest means."""
         whitener = self.assigner.whitener

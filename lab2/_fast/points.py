@@ -34,10 +34,14 @@ class Points:
         """The `(m, d)` distinct points, in the data's own coordinates."""
         return self.x.T + self.origin
 
-    @property
-    def span(self) -> float:
-        """The range of the widest feature."""
-        return float((self.high - self.low).max())
+    def outside(self, low: Array, high: Array) -> Array:
+        """Mark the points that have a feature below `low` or above `high`."""
+        low, high = (low - self.origin)[:, None], (high - self.origin)[:, None]
+        return np.asarray(((self.x < low) | (self.x > high)).any(axis=0))
+
+    def span(self, without: Array) -> float:
+        """Return the range of the widest feature, leaving out the points marked."""
+        return float(np.ptp(self.x[:, ~without] if without.any() else self.x, axis=1).max())
 
     @property
     def variance(self) -> float:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +15,11 @@ Item = TypeVar("Item")
 BLOCK = 1 << 16  # array elements that stay in a core's cache from one NumPy call to the next
 CORES = min(os.cpu_count() or 1, 4)  # further threads would only queue for the interpreter
 
-_pool = ThreadPoolExecutor(CORES)  # starts no thread until it is needed
+
+@lru_cache(maxsize=1)
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Return this process's threads. A forked one has none of its parent's to take its jobs."""
+    return ThreadPoolExecutor(CORES)
 
 
 def blocks(count: int, width: int = 1, size: int = BLOCK) -> list[slice]:
@@ -37,7 +42,7 @@ def in_parallel(job: Callable[[Item], object], items: Sequence[Item]) -> None:
         finally:  # after an error or Ctrl-C, leave the other threads nothing to do
             list(todo)
 
-    helpers = [_pool.submit(drain) for _ in range(min(CORES, len(items)) - 1)]
+    helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(CORES, len(items)) - 1)]
     drain()
     for helper in helpers:
         if not helper.cancel():

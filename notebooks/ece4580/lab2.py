@@ -105,9 +105,11 @@ def segBayes(
     # 1. Start with a guess at the Gaussians, and equal priors.
     image, means = with_channels(I, means)
     stdvs = np.ones_like(means) * np.reshape(stdvs, (len(means) if np.size(stdvs) > 1 else 1, -1))
-    least_stdv = 1e-4 * (np.ptp(image, axis=(0, 1)).max() or stdvs.min())  # a flat class has 0
+    odd = outliers(image)
+    least_stdv = 1e-4 * (np.ptp(image[~odd], axis=0).max() or stdvs.min())  # a flat class has 0
     P = np.full((len(means), *image.shape[:2]), 1 / len(means))
     J, done, converged = log_likelihoods(image, means, stdvs).argmax(axis=0), 0, False
+    maps = []
     for done in passes(iter):
         # 2 and 3. Bayes' rule: posterior ∝ prior × likelihood. Far from every mean that would
         #    round to 0 / 0, so add logarithms, and divide by the largest before leaving them.
@@ -120,17 +122,20 @@ def segBayes(
         P /= P.sum(axis=0)
         # 6. Label each pixel by its largest posterior.
         old, J = J, P.argmax(axis=0)
-        # 7. Estimate each Gaussian again from its pixels.
+        # 7. Estimate each Gaussian again from its pixels, but for stray outliers.
+        counted = without_strays(J, odd)
         for c in range(len(means)):
-            if len(members := image[c == J]) >= 2:
+            if len(members := image[counted & (c == J)]) >= 2:
                 means[c] = members.mean(axis=0)
                 if not fixed_stdvs:
                     stdvs[c] = np.maximum(members.std(axis=0), least_stdv)
         # 8. Repeat, with P as the priors. The first pass has not yet tried its estimates.
         converged = done > 1 and np.array_equal(J, old)
-        if converged and iter < 0:
-            break
-    energy = -total(log_likelihoods(image, means, stdvs), J)
+        if iter < 0:
+            maps.append(hash(J.tobytes()))
+            if converged or maps.count(maps[-1]) == 4:  # the labels have settled, or they cycle
+                break
+    energy = -total(log_likelihoods(image, means, stdvs) * without_strays(J, odd), J)
     result = Segmentation(I, J, means, done, converged, energy)
     result.stdvs = stdvs.reshape(result[2].shape)
     return result
@@ -198,6 +203,25 @@ def log_likelihoods(image: ndarray, means: ndarray, stdvs: ndarray) -> ndarray:
     z = (image - means[:, None, None]) / stdvs[:, None, None]
     log_scale = np.log(np.sqrt(2 * np.pi) * stdvs).sum(axis=1)
     return -np.einsum("khwc,khwc->khw", z, z) / 2 - log_scale[:, None, None]
+
+
+def outliers(image: ndarray) -> ndarray:
+    """Mark hot pixels and fill values: those ten times the image's range beyond that range."""
+    offsets = image - np.median(image, axis=(0, 1))
+    values, odd = np.sort(offsets, axis=None), np.zeros(image.shape[:2], bool)
+    few = len(values) // 1000
+    for core in values[few : len(values) - few], np.unique(values)[1:-1]:
+        if len(core) and (reach := 10 * (core[-1] - core[0])):
+            odd |= ((offsets < core[0] - reach) | (offsets > core[-1] + reach)).any(axis=2)
+    return odd
+
+
+def without_strays(J: ndarray, odd: ndarray) -> ndarray:
+    """Mark all the pixels but the `odd` ones that are in a class of mostly ordinary pixels."""
+    counted = ~odd
+    for c in np.unique(J[odd]):
+        counted[c == J] |= odd[c == J].mean() > 0.5
+    return counted
 
 
 def total(costs: ndarray, J: ndarray) -> float:
