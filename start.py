@@ -6,6 +6,8 @@ python start.py refresh   run the notebooks again and save their outputs
 python start.py ...       any other `lab2` command, such as check or handin
 """
 
+from __future__ import annotations  # so that an old Python gets as far as being told so
+
 import os
 import subprocess
 import sys

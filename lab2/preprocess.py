@@ -5,7 +5,17 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from ._fast import blur_float32, blur_image, gaussian_taps, map_rows
-from .arguments import TINY, Array, as_array, as_choice, as_count, as_image, as_number
+from .arguments import (
+    MAX_PIXELS,
+    TINY,
+    Array,
+    as_array,
+    as_choice,
+    as_count,
+    as_image,
+    as_number,
+    check_size,
+)
 
 SPACES = ("rgb", "lab", "ab", "grey")
 RGB_TO_XYZ = np.array(
@@ -85,6 +95,7 @@ def RGBtoLab(img: ArrayLike) -> Array:
     image = as_array(img, "img")
     if image.shape[-1:] != (3,):
         image = as_rgb(as_image(image))
+    check_size("The number of pixels in img", image.size // 3, MAX_PIXELS, "Shrink it first.")
     white, dtype = white_level(image), np.float32 if image.dtype == np.float32 else float
     to_xyz = (RGB_TO_XYZ / D65_WHITE[:, None]).T.astype(dtype)
     to_lab = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]], dtype)

@@ -58,3 +58,8 @@ def test_stack_seg_by_hand():
     stack = lab2.stack_seg(image, np.array([[1], [0]]), np.zeros((2, 3)))
     assert stack.dtype == np.uint8
     assert stack.tolist() == [image[0].tolist(), [[0, 0, 0], [4, 5, 6]], [[1, 2, 3], [0, 0, 0]]]
+
+
+def test_lab_keeps_to_the_pixel_limit():
+    with pytest.raises(ValueError, match="limit of 120,000,000"):
+        RGBtoLab(np.broadcast_to(np.uint8(0), (11_000, 11_000, 3)))

@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from contextlib import nullcontext, suppress
+from itertools import pairwise
 from pathlib import Path
 
 from ..arguments import as_count, as_number
@@ -92,13 +93,27 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _without_jupyter_options(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Take `open`'s options for Jupyter apart, so that the 9999 of `--port 9999` is no folder."""
+    if arguments[:1] != ["open"] or {"-h", "--help"} & set(arguments):
+        return arguments, []
+    from jupyterlab.labapp import LabApp
+
+    ours, options = ["open"], list[str]()
+    for before, word in pairwise(arguments):
+        takes_value = (
+            before[:1] == "-" and "=" not in before and before.lstrip("-") not in LabApp.flags
+        )
+        (options if takes_value or word[:1] == "-" else ours).append(word)
+    return ours, options
+
+
 def main(arguments: list[str] | None = None) -> int:
     """Run a command, and return the exit code."""
     with suppress(AttributeError):  # σ and ≥ must not crash a console that lacks them
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    args, options = _parser().parse_known_args(arguments)
-    if args.command != "open":
-        args = _parser().parse_args(arguments)
+    arguments, options = _without_jupyter_options(sys.argv[1:] if arguments is None else arguments)
+    args = _parser().parse_args(arguments)
     try:
         if "seed" in args:
             as_count(args.seed, "--seed", 0, 2**32 - 1)

@@ -5,6 +5,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from ..io.files import write_new
 from ..io.samples import bundled
 from .courses import WRITE_UPS
 
@@ -26,16 +27,9 @@ def copy_new(files: dict[str, bytes], folder: Path) -> list[str]:
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            file = path.open("xb")
+            write_new(path, content)
         except FileExistsError:
             kept.append(name)
-            continue
-        try:
-            with file:
-                file.write(content)
-        except BaseException:
-            path.unlink()
-            raise
     return kept
 
 
@@ -59,17 +53,24 @@ def open_lab(folder: Path, options: list[str]) -> None:
         os.environ[name] = os.pathsep.join(filter(None, [first, os.environ.get(name)]))
     from jupyterlab.labapp import LabApp
 
-    settings = [f"--ServerApp.root_dir={folder.resolve()}", "--ip=127.0.0.1"]
     # Uploads travel as one message, and by default Jupyter drops those above 10 MB unannounced.
-    settings.append(f"--ServerApp.tornado_settings={{'websocket_max_message_size': {2**29}}}")
-    settings.append("--ContentsManager.pre_save_hook=lab2.course.running.drop_widgets")
+    settings: dict[str, object] = {
+        "--ServerApp.root_dir": folder.resolve(),
+        "--ServerApp.ip": "127.0.0.1",
+        "--ServerApp.tornado_settings": {"websocket_max_message_size": 2**29},
+        "--ContentsManager.pre_save_hook": "lab2.course.running.drop_widgets",
+    }
     firsts = [n for n in ("notebooks/00_start.ipynb", *WRITE_UPS.values()) if (folder / n).exists()]
     if firsts:
-        settings.append(f"--LabApp.default_url=/lab/tree/{firsts[0]}")
+        settings["--LabApp.default_url"] = f"/lab/tree/{firsts[0]}"
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in a container
-        settings.append("--allow-root")
+        settings["--ServerApp.allow_root"] = True
     if os.name == "posix" and not sys.stdout.isatty():  # else a login shell would reset PATH
         shell = [os.environ.get("SHELL", "sh")]
-        settings.append(f"--ServerApp.terminado_settings={ {'shell_command': shell} }")
+        settings["--ServerApp.terminado_settings"] = {"shell_command": shell}
     os.chdir(folder)  # where its terminals start
-    LabApp.launch_instance([*settings, *options])
+    # Jupyter refuses a setting that is given twice, so the user's own take the place of ours.
+    given = {option.partition("=")[0] for option in options}
+    given |= {f"--{full}" for short, full in LabApp.aliases.items() if f"--{short}" in given}
+    ours = [f"{name}={value}" for name, value in settings.items() if name not in given]
+    LabApp.launch_instance([*ours, *options])

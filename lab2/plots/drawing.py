@@ -10,7 +10,8 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image, ImageDraw, ImageFont
 
 from ..arguments import Array
+from ..io.files import write_new
 
 WIDTH, HEIGHT, DPI = 416, 368, 112  # of one panel, in pixels
 LEFT, TOP, MIDDLE = 64, 31, 231  # margins of its box, and the middle of the box
@@ -72,16 +74,27 @@ def _ticks(limits: tuple[float, float], whole: bool) -> list[float]:
     return [tick + 0.0 for tick in ticks if low - 1e-9 <= tick <= high + 1e-9]
 
 
+def _in_rows(legend: tuple[tuple[str, str], ...]) -> list[list[tuple[Image.Image, str]]]:
+    """Break a legend into rows that fit a panel."""
+    rows: list[list[tuple[Image.Image, str]]] = []
+    for words, colour in legend:
+        text = _label(words, 8.5)
+        if not rows or sum(other.width + 26 for other, _ in rows[-1]) + text.width > WIDTH - 66:
+            rows.append([])
+        rows[-1].append((text, colour))
+    return rows
+
+
 @lru_cache(maxsize=64)
 def _blank(frame: Frame) -> tuple[Image.Image, tuple[int, int, int, int]]:
     """Draw a frame's box, ticks, labels and legend. Return it, and the box's place in it."""
-    (x0, x1), (y0, y1) = frame.xlim, frame.ylim
+    (x0, x1), (y0, y1), legend = frame.xlim, frame.ylim, _in_rows(frame.legend)
     width, height = WIDTH - LEFT - 17, HEIGHT - TOP - (72 if frame.legend else 48)
     if frame.equal:
         scale = min(width / abs(x1 - x0), height / abs(y1 - y0))
         width, height = round(scale * abs(x1 - x0)), round(scale * abs(y1 - y0))
     left, bottom = MIDDLE - width // 2, TOP + height
-    tile = Image.new("RGB", (WIDTH, bottom + (72 if frame.legend else 48)), "white")
+    tile = Image.new("RGB", (WIDTH, bottom + 48 + 6 * bool(legend) + 18 * len(legend)), "white")
     pen = ImageDraw.Draw(tile)
     pen.rectangle((left - 1, TOP - 1, left + width, bottom), outline="black")
     for tick in _ticks(frame.xlim, frame.whole_x):
@@ -94,12 +107,12 @@ def _blank(frame: Frame) -> tuple[Image.Image, tuple[int, int, int, int]]:
         _write(tile, text, left - 6 - text.width / 2, y)
     _write(tile, _label(frame.xlabel, 9.5), MIDDLE, bottom + 32)
     _write(tile, _label(frame.ylabel, 9.5, upright=False), left - 53, TOP + height / 2)
-    keys = [(_label(text, 8.5), colour) for text, colour in frame.legend]
-    x = WIDTH / 2 + 20 - sum(text.width + 26 for text, _ in keys) / 2
-    for text, colour in keys:
-        pen.rectangle((x, bottom + 50, x + 11, bottom + 61), colour, "grey")
-        _write(tile, text, x + 15 + text.width / 2, bottom + 56)
-        x += text.width + 26
+    for y, keys in zip(count(bottom + 50, 18), legend):
+        x = WIDTH / 2 + 20 - sum(text.width + 26 for text, _ in keys) / 2
+        for text, colour in keys:
+            pen.rectangle((x, y, x + 11, y + 11), colour, "grey")
+            _write(tile, text, x + 15 + text.width / 2, y + 6)
+            x += text.width + 26
     return tile, (left, TOP, left + width, bottom)
 
 
@@ -160,8 +173,13 @@ class Sheet:
 
     def save(self, path: str) -> None:
         """Write it to a new file, in the format of the name's extension."""
-        with open(path, "xb") as file:
-            self.image.save(file)
+        file, kind = io.BytesIO(), Image.registered_extensions().get(Path(path).suffix.lower())
+        if kind not in Image.SAVE:
+            raise ValueError(
+                f"A figure cannot be saved as {path}. End the name in .png, .jpg or .pdf."
+            )
+        self.image.save(file, kind)
+        write_new(path, file.getvalue())
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         data = {

@@ -1,6 +1,6 @@
 """Each kind of panel: pictures, label maps, histograms, points and curves."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike
 
-from ..arguments import Array, as_image
+from ..arguments import Array, as_array, as_image
 from ..painting import as_label_map, colors, paint
 from ..preprocess import pixel_features
 from .drawing import Frame, Panel
@@ -79,7 +79,13 @@ def classes(labels: ArrayLike, title: str = "Classes") -> Panel:
     >>> classes([[0, 1]]).image.tolist()
     [[[0, 114, 178], [230, 159, 0]]]
     """
-    return picture(class_rgb(np.asarray(labels, np.intp)), title)
+    array = as_array(labels, "labels")
+    if array.ndim != 2:
+        raise ValueError(
+            f"labels must be an (H, W) map, not of shape {array.shape}. "
+            "Pass labels.reshape(img.shape[:2])."
+        )
+    return picture(class_rgb(array.astype(np.intp, copy=False)), title)
 
 
 def outlined(img: ArrayLike, labels: ArrayLike, title: str = "Regions") -> Panel:
@@ -216,16 +222,19 @@ def curves(
     (0, 10.0)
     """
     xs, ys = np.asarray(x), [np.asarray(y, float) for y in lines.values()]
-    inks: Sequence[str] = ["#000000", "#d55e00", "#0072b2", "#009e73"]
+    first = ["#000000", "#d55e00", "#0072b2", "#009e73"]
+    inks = first + [ink for ink in colors(len(lines) + 4) if ink not in first]
     legend = tuple(zip(lines, inks, strict=False)) if len(lines) > 1 else ()
     least = min(y.min() for y in ys)
     ylim = ylim or (
         -round_up(-least) if least < 0 else 0,
         round_up(max(y.max() for y in ys) * 1.03),
     )
-    right = round_up(xs.max())
+    left = -round_up(-xs.min()) if xs.min() < 0 else 0
+    right = round_up(xs.max()) if xs.max() > 0 or not left else 0
+    margin = (right - left) / 40
     frame = Frame(
-        xlabel, ylabel, (-right / 40, right * 1.025), ylim, False, xs.dtype.kind == "i", legend
+        xlabel, ylabel, (left - margin, right + margin), ylim, False, xs.dtype.kind == "i", legend
     )
 
     def marks(ax: Axes) -> None:
@@ -233,7 +242,7 @@ def curves(
             ax.plot([now, now], frame.ylim, color="#cccccc", lw=4)
         for i, y in enumerate(ys):  # markers differ too, for readers who see no colour
             ax.plot(
-                xs[: len(y)], y, color=inks[i % 4], marker="os^D"[i % 4], ms=3 if len(y) < 45 else 0
+                xs[: len(y)], y, color=inks[i], marker="os^D"[i % 4], ms=3 if len(y) < 45 else 0
             )
 
     return Panel(title, frame, None, marks)

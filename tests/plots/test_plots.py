@@ -66,3 +66,30 @@ def test_a_curve_and_its_moment():
     drawn = Drawn(plots.curves([0.0, 4, 8], lines, "", "x", "y", now=6.5, ylim=(0, 4)))
     assert drawn.middle_of((213, 94, 0))[1] == pytest.approx(3, abs=0.03)
     assert drawn.middle_of((204, 204, 204))[0] == pytest.approx(6.5, abs=0.1)
+
+
+def test_flat_labels_are_refused():
+    with pytest.raises(ValueError, match="reshape"):
+        plots.classes(np.zeros(67_500, int))
+
+
+def test_curves_show_every_x_and_every_name():
+    lines = {f"a long name {i}": [i, i, i] for i in range(7)}
+    panel = plots.curves([-30, -20, -10], lines, "", "x", "y")
+    assert panel.frame.xlim[0] < -30 and panel.frame.xlim[1] > -10
+    pixels = np.asarray(plots.figure(panel).image)[300:]
+    assert list(dict(panel.frame.legend)) == list(lines)
+    inks = set(dict(panel.frame.legend).values())
+    assert len(inks) == 7
+    for ink in inks:
+        assert (pixels == list(bytes.fromhex(ink[1:]))).all(axis=2).sum() >= 100
+
+
+def test_a_failed_save_leaves_no_file(here):
+    sheet = plots.figure(plots.picture([[0, 9]]))
+    with pytest.raises(ValueError, match=r"a\.svg"):
+        sheet.save("a.svg")
+    sheet.save("a.png")
+    with pytest.raises(FileExistsError):
+        sheet.save("a.png")
+    assert [path.name for path in here.iterdir()] == ["a.png"]
