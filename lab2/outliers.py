@@ -9,7 +9,7 @@ REACH = 10  # an outlier lies this many times the picture's range beyond that ra
 
 def scattered(rows: Array, count: int) -> Array:
     """Return at most `count` rows from all over, in steps that keep time with no image's width."""
-    return rows[np.arange(min(len(rows), count)) * 2654435761 % len(rows)]
+    return rows[np.arange(min(len(rows), count)) * 2654435761 % max(len(rows), 1)]
 
 
 def fences(rows: Array) -> tuple[Array, Array]:

@@ -22,6 +22,14 @@ def test_saved_with_pictures_and_checked_numbers(path):
     assert path.stat().st_size < 1_500_000
 
 
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda p: p.stem)
+def test_an_explorers_cell_can_be_the_first_to_run(path):
+    for cell in nbformat.read(path, 4).cells:
+        if "Run this cell to get" in str(cell.get("outputs")):
+            imported = {name for name in ("explore", "check") if f"import {name}" in cell.source}
+            assert imported == ({"explore", "check"} if "check(" in cell.source else {"explore"})
+
+
 @pytest.mark.parametrize(
     ("notebook", "function", "slip"),
     [

@@ -31,7 +31,6 @@ class Classes:
 
     def averages(self, means: Array, least: int = 1) -> Array:
         """Return the classes' averages. One of under `least` points keeps its mean in `means`."""
-        self._refresh()
         size, kept = self.sums[:, :1], self._offsets_of(means).copy()
         self.offsets = np.divide(self.sums[:, 1 : 1 + self.d], size, out=kept, where=size >= least)
         self.means = self.offsets + self.points.origin
@@ -92,6 +91,7 @@ class CostSnapshot(Snapshot):
     """A step of a method whose cost is (x - μ)ᵀ Σ⁻¹ (x - μ)."""
 
     whitener: Array  # each class's Σ^(-1/2)
+    sums: Array  # those of `Classes`
     stored: Array  # labels: one for each distinct point or, if `by_pixel`, an (H, W) map
     by_pixel: bool
 
@@ -108,6 +108,11 @@ class CostSnapshot(Snapshot):
     @cached_property
     def total_cost(self) -> float:
         """The sum of the costs of all rows or pixels, each in its own class."""
+        size, first, squares = self.sums[:, 0], self.sums[:, 1:-1], self.sums[:, -1]
+        if self.whitener.ndim == 1:  # Σ|x - μ|² = Σ|x|² - 2μ·Σx + n|μ|², unless digits cancel
+            scatter = squares - np.vecdot(self.offsets, 2 * first - size[:, None] * self.offsets)
+            if (quick := float(scatter @ self.whitener**2)) > 1e-4 * squares @ self.whitener**2:
+                return quick
         points, labels, total = self.points, self.stored.ravel(), 0.0
         for part in blocks(len(labels), self.whitener[0].size + len(points.x)):
             label = labels[part].astype(np.intp)

@@ -61,6 +61,7 @@ class GridPartition(Classes):
     def averages(self, means: Array, least: int = 1) -> Array:
         """Return the average of each class's pixels. An empty class keeps its mean."""
         changed, self.changed = self.changed, False
+        self._refresh()
         return super().averages(means) if changed else self.means
 
     def snapshot(self) -> CostSnapshot:
@@ -68,8 +69,8 @@ class GridPartition(Classes):
         labels = np.empty(self.shape, self.labels.dtype)
         for pixels, cells in self._pairs(labels, self.labels):
             pixels[:] = cells
-        whitener = self.assigner.whitener
-        return CostSnapshot(self.points, self.offsets, self.shape, whitener, labels, True)
+        parts = self.assigner.whitener, self.sums.copy(), labels, True
+        return CostSnapshot(self.points, self.offsets, self.shape, *parts)
 
     def _count_all(self) -> None:
         self._move(self.point, None, self.labels)

@@ -27,7 +27,6 @@ class Partition(Classes):
         self.labels = np.zeros(points.count, self.assigner.classes.dtype)
         self.due = np.zeros(points.count, np.float32)  # the drift at which each needs a new look
         self.fresh = True
-        self.moves: tuple[Array, Array | None, Array]  # not yet in the sums: which, from, to
 
     def assign(self, means: Array) -> bool:
         """Give each point its nearest mean. Return whether any label changed, or is new."""
@@ -37,21 +36,18 @@ class Partition(Classes):
         new, self.due[index] = self.assigner.assign(index)
         self.labels[index] = new
         if self.fresh:
-            self.fresh, self.moves = False, (index, None, new)
+            self.fresh = False
+            self._count_all()
             return True
         moved = (new != old).nonzero()[0]
-        self.moves = index[moved], old[moved], new[moved]
+        self._move(index[moved], old[moved], new[moved], weighted=True)
+        self._refresh()
         return len(moved) > 0
-
-    def averages(self, means: Array, least: int = 1) -> Array:
-        """Return the average of each class's points. An empty class keeps its mean."""
-        self._move(*self.moves, weighted=True)
-        return super().averages(means)
 
     def _count_all(self) -> None:
         self._move(np.arange(self.points.count), None, self.labels, weighted=True)
 
     def snapshot(self) -> CostSnapshot:
         """Record the labels and the latest means."""
-        whitener = self.assigner.whitener
-        return CostSnapshot(self.points, self.offsets, self.shape, whitener, self.labels, False)
+        parts = self.assigner.whitener, self.sums.copy(), self.labels, False
+        return CostSnapshot(self.points, self.offsets, self.shape, *parts)

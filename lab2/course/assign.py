@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ..io.samples import bundled
 from .courses import COURSES, WRITE_UPS, worked_file
@@ -23,12 +23,24 @@ STEPS = """\
 1. Write the functions in [lab2.py](lab2.py), in any order. The workbook's lessons {lessons} \
 teach them. Once you save that file, the next cell that you run uses it.
 2. Choose **Run ▸ Run All Cells**. The second code cell shows your marks so far.
-3. Set the cells marked PARAMETERS for your own pictures. Type your answer in the empty cell \
+3. To see your own code beside ours, with sliders, open [{sliders}]({sliders}).
+4. Set the cells marked PARAMETERS for your own pictures. Type your answer in the empty cell \
 under each question (double-click it).
-4. Open a terminal (**File ▸ New ▸ Terminal**), and run `lab2 handin {course} {names}` with \
+5. Open a terminal (**File ▸ New ▸ Terminal**), and run `lab2 handin {course} {names}` with \
 {who}. Unfinished work can be handed in.
 
 This cell and the next two stay out of the hand-in, unless you edit them."""
+SLIDERS = "sliders/sliders.ipynb"  # in a folder of its own, where `lab2` means the package
+EXPLORERS = {
+    "cs4243": "preprocessing k_means_steps one_window mean_shift_steps k_means mean_shift",
+    "ece4580": "icm bayes",
+}
+ABOUT_SLIDERS = """\
+# Your code beside ours
+
+Choose **Run ▸ Run All Cells**. Each picture runs a function of your [lab2.py](../lab2.py), and \
+marks where its result differs from ours. It changes by itself when you save that file. Where \
+there is a **function** menu, it holds more of them. This notebook is not handed in."""
 SETUP = '''\
 %load_ext autoreload
 %autoreload 2 --full
@@ -83,7 +95,11 @@ def student_write_up(course: str) -> Any:
         if tagged(cell, "instructions"):
             who = "your student numbers" if course == "cs4243" else "your name"
             steps = STEPS.format(
-                course=course, lessons=LESSONS[course], names=NAMES[course], who=who
+                sliders=SLIDERS,
+                course=course,
+                lessons=LESSONS[course],
+                names=NAMES[course],
+                who=who,
             )
             for id, text, new in [
                 ("steps", steps, new_markdown_cell),
@@ -102,6 +118,17 @@ def student_write_up(course: str) -> Any:
         cells.append(cell)
     notebook.cells = cells
     return stamp(nbformat.from_dict(notebook))
+
+
+def sliders_notebook(course: str) -> Any:
+    """Return a notebook that shows each function of the student's file in an explorer."""
+    calls = (
+        f'from lab2 import explore\n\nexplore.{name}(mine="../lab2.py")'
+        for name in EXPLORERS[course].split()
+    )
+    kernel = read_notebook(worked_file(course, WRITE_UPS[course])).metadata.kernelspec
+    cells = [new_markdown_cell(ABOUT_SLIDERS), *map(new_code_cell, calls)]
+    return new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
 def _calls_a_graded(course: str, code: str) -> bool:
@@ -124,10 +151,11 @@ def assign(course: str, folder: Path) -> str:
     files = {
         "lab2.py": starter(course).encode(),
         WRITE_UPS[course]: nbformat.writes(student_write_up(course)).encode() + b"\n",
+        SLIDERS: nbformat.writes(sliders_notebook(course)).encode() + b"\n",
     }
     wanted = (".md", ".png" if course == "cs4243" else ".mat")
     files |= {n: b for n, b in files_in(bundled("data"), "data").items() if n.endswith(wanted)}
-    kept = [name for name in copy_new(files, folder) if not name.startswith("data/")]
+    kept = [name for name in copy_new(files, folder) if not name.startswith(("data/", SLIDERS))]
     return (
         f"{course.upper()} is in {folder.resolve()}."
         + (f" Kept {' and '.join(kept)}, which it already had." if kept else "")

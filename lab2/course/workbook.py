@@ -16,7 +16,9 @@ def files_in(folder: Path, prefix: str) -> dict[str, bytes]:
     return {
         f"{prefix}/{name.as_posix()}": path.read_bytes()
         for name, path in sorted(paths.items())
-        if not any(part.startswith((".", "__")) or part == "results" for part in name.parts)
+        if not any(
+            part.startswith((".", "__")) or part in ("results", "uploads") for part in name.parts
+        )
     }
 
 

@@ -2,10 +2,10 @@
 
 from .merging import regions
 from .photos import k_means, mean_shift, preprocessing
-from .relaxation import bayes, bayes_pass, icm
+from .pictures import arrays as arrays
+from .relaxation import bayes, bayes_pass, icm, why_bayes, why_icm
 from .side_by_side import comparison, overview
 from .toys import k_means_steps, mean_shift_steps, one_window
-from .why import why_bayes, why_icm
 
 __all__ = [
     "bayes",

@@ -12,6 +12,12 @@ class Colours:
     def __init__(self) -> None:
         self.shown: dict[str, tuple[object, Array]] = {}
 
+    def copy(self) -> "Colours":
+        """Return one to try a setting with, which may never be shown."""
+        other = Colours()
+        other.shown = self.shown.copy()
+        return other
+
     def of(
         self, labels: Array, k: int, subject: object, *, key: str = "", like: Array | None = None
     ) -> Array:

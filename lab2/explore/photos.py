@@ -1,6 +1,6 @@
 """Features, k-means and mean shift on pictures, each beside its feature space."""
 
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,171 +8,200 @@ import lab2
 
 from .. import plots
 from ..arguments import Array, pixel_rows
-from ..meanshift import Climb
-from ..plots import Frame, Panel
+from ..plots import Panel
 from ..preprocess import SPACES
-from ..results import KMeansState
+from . import why
+from .cloud import CHANNELS, Cloud
 from .colours import Colours
-from .controls import Choice, Picker, Slider, Steps
+from .controls import Choice, Slider, Steps
+from .making import explorer, picker
+from .pacing import per_picture
 from .pictures import Picture, features, features_code
-from .widget import Shown, explorer
+from .pointing import LINKED, PIXEL, PLACING, pixel_at
+from .runs import K, Means, k_means_run, least_bin, mean_shift_clusters, mean_shift_run, one_climb
+from .shown import Result, Shown
 
-PICTURE, SPACE = Picker("picture", "coffee"), Choice("features", "lab", SPACES)
-POSITION = Slider("position", 0, 0, 200, 20)
-CHANNELS = {
-    "rgb": [("red", (0, 256)), ("green", (0, 256)), ("blue", (0, 256))],
-    "lab": [("L*", (0, 100)), ("a*", (-60, 90)), ("b*", (-60, 90))],
-    "ab": [("a*", (-60, 90)), ("b*", (-60, 90))],
-    "grey": [("grey level", (0, 256))],
-}
+PICTURE = picker("coffee")
+SPACE = Choice("features", "lab", SPACES, resets=("means", "feature_box"))
+POSITION = Slider("position", 0, 0, 200, 20, resets=SPACE.resets)
+ITERATION = Steps("iteration", 300, 0, 300)
 
 
-def feature_space(
-    X: Array, space: str, labels: Array | None = None, centers: Array | None = None
-) -> Panel:
-    """Show the first and last colour features as points or, for grey, the histogram."""
-    channels, rows = CHANNELS[space], pixel_rows(X)
-    if space == "grey":
-        panel = plots.histogram(rows[:, 0], labels, "Feature space: a histogram")
-        at = np.empty(0) if centers is None else centers[:, 0]
-        height = np.full(len(at), panel.frame.ylim[1] / 25)
-        return plots.adding(panel, lambda ax: plots.crosses(ax, at, height))
-    (xlabel, xlim), (ylabel, ylim), pair = channels[0], channels[-1], [0, len(channels) - 1]
-    title = f"Feature space: {'both' if rows.shape[1] == 2 else f'2 of {rows.shape[1]}'} axes"
-    centers = None if centers is None else centers[:, pair]
-    return plots.scatter(
-        rows[:, pair], labels, centers, title, frame=Frame(xlabel, ylabel, xlim, ylim)
-    )
-
-
-@explorer(picture=PICTURE, space=SPACE, sigma=Slider("σ", 1.0, 0, 5, 0.25))
-def preprocessing(colours: Colours, picture: Picture, space: str, sigma: float) -> Shown:
+@explorer(
+    "smoothing",
+    "RGBtoLab",
+    picture=PICTURE,
+    space=SPACE,
+    sigma=Slider("σ", 1.0, 0, 5, 0.25),
+    **{name: control for name, control in LINKED.items() if name != "dots"},
+)
+def preprocessing(picture: Picture, space: str, sigma: float) -> Shown:
     """Smooth a picture, and see each feature as an image and the pixels in feature space."""
     size = 2 * int(np.ceil(3 * sigma)) + 1
     smooth = lab2.smoothing(picture.image, size=size, sigma=sigma) if sigma else picture.image
     X = lab2.pixel_features(smooth, space)
-    planes, (name, span) = np.atleast_3d(X).transpose(2, 0, 1), CHANNELS[space][0]
-    panels = [plots.picture(smooth, f"Smoothed, σ = {sigma:g}")]
+    planes, (name, span) = np.atleast_3d(X).transpose(2, 0, 1), next(iter(CHANNELS[space].items()))
+    panels: list[Panel | Cloud] = [plots.picture(smooth, f"Smoothed, σ = {sigma:g}")]
     if space == "grey":
-        before = plots.histogram(features(picture, space), None, "Histogram before")
-        panels += [before, plots.histogram(X, None, "Histogram after")]
+        panels += [plots.histogram(features(picture, space, 0), None, "Histogram before")]
+        panels += [Cloud(X, space, smooth)]
     else:
         panels += [
-            feature_space(X, space),
+            Cloud(X, space, smooth),
             plots.histogram(planes[0], None, f"Histogram of {name}", xlabel=name, span=span),
         ]
-        for plane, (name, _) in zip(planes, CHANNELS[space], strict=True):
-            low, high = float(plane.min() // 20 * 20), float(plane.max()) // 20 * 20 + 20
-            panels.append(plots.heat(plane, name, low, high, "gray"))
+        for plane, (name, span) in zip(planes, CHANNELS[space].items(), strict=True):
+            reach = max(10.0, np.ceil(np.abs(plane).max() / 10) * 10)
+            scale = (-reach, reach, "RdBu_r") if span[0] < 0 else (0, min(span[1], 255), "gray")
+            panels.append(plots.heat(plane, name, *scale))
     blurred = f"smoothing(img, size={size}, sigma={sigma})" if sigma else "img"
-    return Shown(panels, f"X = pixel_features({blurred}, {space!r})", picture=picture)
+    return Shown(
+        panels,
+        f"smooth = {blurred}\nX = pixel_features(smooth, {space!r})",
+        picture=picture,
+        drawn="plots.picture(img), plots.picture(smooth, 'Smoothed')",
+    )
 
 
-def _segmented(
-    picture: Picture,
-    space: str,
-    position: int,
-    labels: Array,
-    centers: Array,
-    colour: Array,
-    progress: Panel,
-) -> list[Panel]:
+def _segmented(cloud: Cloud, progress: Panel) -> list[Panel | Cloud]:
     """Return the panels that both methods share."""
-    X, labels = features(picture, space, position), labels.reshape(picture.image.shape[:2])
-    shown, offset = colour[labels], np.atleast_3d(X) - centers.take(labels, axis=0)
+    assert cloud.labels is not None and cloud.centers is not None
+    offset, k = (
+        np.atleast_3d(cloud.X) - cloud.centers.take(cloud.labels, axis=0),
+        len(cloud.centers),
+    )
     distance = np.sqrt(np.einsum("hwc,hwc->hw", offset, offset))
+    farthest = 100 if cloud.space == "rgb" else 40
     return [
-        plots.picture(picture.image),
-        plots.picture(lab2.paint(picture.image, labels), "Each class in its average colour"),
-        plots.classes(shown, f"{len(centers)} class{'es' * (len(centers) > 1)}"),
-        feature_space(X, space, shown, centers),
+        plots.picture(cloud.image),
+        plots.picture(lab2.paint(cloud.image, cloud.labels), "Each class in its average colour"),
+        plots.classes(cloud.labels, f"{k} class{'es' * (k > 1)}", palette=cloud.palette),
+        cloud,
         progress,
-        plots.heat(
-            distance, "Each pixel's distance to its centre", 0, 100 if space == "rgb" else 40
-        ),
+        plots.heat(distance, "Each pixel's distance to its centre", 0, farthest),
     ]
 
 
-@lru_cache(maxsize=4)
-def _k_means_run(picture: Picture, space: str, position: int, k: int) -> list[KMeansState]:
-    return list(lab2.k_means_states(pixel_rows(features(picture, space, position)), k))[::2]
-
-
 @explorer(
+    "k_means_segmentation",
+    "k_means_clustering",
+    "segKmeans",
     picture=PICTURE,
     space=SPACE,
-    k=Slider("k", 4, 1, 12),
+    k=replace(K, value=4, high=12),
     position=POSITION,
-    iteration=Steps("iteration", 300, 0, 300),
+    iteration=ITERATION,
+    **LINKED | PLACING | PIXEL,
 )
 def k_means(
-    colours: Colours, picture: Picture, space: str, k: int, position: int, iteration: int
+    colours: Colours,
+    picture: Picture,
+    space: str,
+    k: int,
+    position: int,
+    iteration: int,
+    means: Means,
+    row: int | None,
+    column: int | None,
 ) -> Shown:
     """k-means on a picture, beside its feature space and its energy."""
-    states = _k_means_run(picture, space, position, k)
-    now = min(iteration, len(states) - 1)
-    labels, colour = states[now].labels, colours.of(states[-1].labels, k, picture)
-    marked = np.unique(
-        np.r_[: min(4, len(states)), np.linspace(0, len(states) - 1, 8).astype(int), now]
+    X, states = (
+        features(picture, space, position),
+        k_means_run(picture, space, position, k, means).until(),
     )
-    energy = [states[i].energy / labels.size for i in marked]
-    title = f"Energy: {states[now].energy / labels.size:,.1f} a pixel"
-    curve = plots.curves(marked, {"": energy}, title, "iteration", "mean squared distance", now=now)
+    so_far = [state for state in states if state.iteration <= iteration]
+    now, labels = so_far[-1], so_far[-1].labels.reshape(picture.shape)
+    palette = np.arange(k) if means else colours.of(states[-1].labels, k, picture)
+    curve = plots.curves(
+        [state.iteration for state in states],
+        {"": [state.energy / labels.size for state in states]},
+        f"Energy: {now.energy / labels.size:,.1f} a pixel",
+        "iteration",
+        "mean squared distance",
+        now=now.iteration,
+    )
+    paths = np.array([state.means for state in so_far])
+    panels, tables = (
+        _segmented(Cloud(X, space, picture.image, labels, palette, now.means, paths), curve),
+        [],
+    )
+    if pixel := pixel_at(picture.shape, row, column):
+        table, panels[-1:] = why.for_k_means(X, now.means, labels[pixel], pixel, palette)
+        tables.append(table)
+    options = f", init={np.array(means).tolist()}" if means else ""
+    options += "" if now.converged else f", max_iter={now.iteration}"
     return Shown(
-        _segmented(picture, space, position, labels, states[now].means, colour, curve),
-        f"{features_code(space, position)}\nlabels, centers = k_means_segmentation(X, {k}"
-        f"{f', max_iter={now}' if now < len(states) - 1 else ''})",
-        {"labels": labels},
-        limits={"iteration": len(states) - 1},
+        panels,
+        f"{features_code(space, position)}\n"
+        f"labels, centers = k_means_segmentation(X, {k}{options})",
+        {"k_means": Result("labels", labels, palette)},
+        limits={"iteration": states[-1].iteration},
         picture=picture,
+        tables=tables,
     )
 
 
-def least_bin(picture: Picture, position: int = 0) -> tuple[int, str]:
-    """Return a `min_bin_freq` that skips stray colours, and code that gives it at any size."""
-    share, (height, width) = 10_000 if position else 2000, picture.image.shape[:2]
-    least, scaled = max(1, height * width // share), f"img[..., 0].size // {share}"
-    return least, f"min_bin_freq={least if picture.image is picture.full else scaled}"
-
-
-@lru_cache(maxsize=4)
-def mean_shift_run(
-    picture: Picture, space: str, position: int, bandwidth: int
-) -> tuple[list[Climb], Array, Array]:
-    """Return the steps of mean shift on a picture, and its final labels and peaks."""
-    rows = pixel_rows(features(picture, space, position))
-    states = list(lab2.mean_shift_states(rows, bandwidth, least_bin(picture, position)[0]))
-    return states, *states[-1].clusters()
+@per_picture
+def _climb(picture: Picture, space: str, position: int, bandwidth: int, pixel: why.Pixel) -> Array:
+    X = features(picture, space, position)
+    return one_climb(pixel_rows(X), tuple(np.ravel(X[pixel])), bandwidth)[0]
 
 
 @explorer(
+    "mean_shift_segmentation",
+    "mean_shift_clustering",
     picture=PICTURE,
     space=SPACE,
     bandwidth=Slider("bandwidth", 12, 5, 50),
     position=POSITION,
-    iteration=Steps("iteration", 300, 0, 300),
+    iteration=ITERATION,
+    **LINKED | PIXEL,
 )
 def mean_shift(
-    colours: Colours, picture: Picture, space: str, bandwidth: int, position: int, iteration: int
+    colours: Colours,
+    picture: Picture,
+    space: str,
+    bandwidth: int,
+    position: int,
+    iteration: int,
+    row: int | None,
+    column: int | None,
 ) -> Shown:
     """Mean shift on a picture, beside its feature space."""
-    states, labels, peaks = mean_shift_run(picture, space, position, bandwidth)
-    now, colour = min(iteration, len(states) - 1), colours.of(labels, len(peaks), picture)
-    options = least_bin(picture, position)[1]
-    if now < len(states) - 1:
-        final, (labels, peaks) = colour[labels], states[now].clusters()
-        colour = colours.of(labels, len(peaks), picture, key="now", like=final)
-        options += f", max_iter={now}"
-    moving, title = (
-        [state.moving for state in states],
-        f"{states[now].moving} windows still climbing",
+    run = picture, space, position, bandwidth
+    states = mean_shift_run(*run).until()
+    now, last = states[min(iteration, len(states) - 1)], states[-1]
+    labels, peaks = mean_shift_clusters(*run, last.iteration)
+    palette = colours.of(labels, len(peaks), picture)
+    if now is not last:
+        final, (labels, peaks) = palette[labels], mean_shift_clusters(*run, now.iteration)
+        palette = colours.of(labels, len(peaks), picture, key="now", like=final)
+    cloud, note = (
+        Cloud(features(picture, space, position), space, picture.image, labels, palette, peaks),
+        "",
     )
-    curve = plots.curves(range(len(states)), {"": moving}, title, "iteration", "windows", now=now)
+    if pixel := pixel_at(picture.shape, row, column):
+        path = _climb(*run, pixel)
+        cloud, gaps = replace(cloud, paths=path[:, None], radius=bandwidth), peaks - path[-1]
+        nearest = np.argmin(gaps := np.linalg.norm(gaps, axis=1))
+        note = (
+            f"A window dropped on pixel {pixel} climbs for {len(path) - 1} steps, and stops "
+            f"{gaps[nearest]:.1f} from the peak of class {nearest}. "
+            f"The pixel itself is nearest to the peak of class {labels[pixel]}, so it is in that."
+        )
+    moving, title = [state.moving for state in states], f"{now.moving} windows still climbing"
+    curve = plots.curves(
+        range(len(states)), {"": moving}, title, "iteration", "windows", now=now.iteration
+    )
+    options = f"min_bin_freq={least_bin(picture, position)}" + f", max_iter={now.iteration}" * (
+        now.moving > 0
+    )
     return Shown(
-        _segmented(picture, space, position, labels, peaks, colour, curve),
+        _segmented(cloud, curve),
         f"{features_code(space, position)}\n"
         f"labels, centers = mean_shift_segmentation(X, {bandwidth}, {options})",
-        {"labels": labels},
-        limits={"iteration": len(states) - 1},
-        picture=picture,
+        {"mean_shift": Result("labels", labels, palette)},
+        note,
+        {"iteration": last.iteration},
+        picture,
     )

@@ -1,38 +1,58 @@
-"""The picture under the sliders: where it comes from, its preview, and saving its results."""
+"""The picture under the sliders: where it comes from, and the size at which it is worked on."""
 
+import io
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import lab2
 
-from ..arguments import Array
+from ..arguments import Array, as_image
 from ..io import samples
-from ..plots import picture as picture_panel
+from ..io.deep import from_samples
+from ..io.files import write_new
+from ..preprocess import as_rgb
+from .pacing import per_picture
 
 SCENES = tuple(samples.SCENES)
+STOCK = (*lab2.PICTURES, *SCENES)
+PREVIEW = 125_000  # pixels
+UPLOADS = Path("uploads")  # beside the notebook
+
+arrays: list[Array] = []  # those given as pictures, in 8 bits, so that a call can name them
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """An image, the line of code that gives it, and its true labels if they are known."""
+    """An image, the code that gives it, and its true labels if they are known."""
 
     name: str
-    source: str
+    source: str  # code that sets `img`
     full: Array
+    given: str | None = None  # the name or path that gives it again. An array has none.
     truth: Array | None = None
+    most: int = PREVIEW  # pixels to work on
 
     @cached_property
     def image(self) -> Array:
-        """What the sliders work on: the picture, or a preview of a large one."""
-        return lab2.shrink(self.full)
+        """What the sliders work on: the picture, or a smaller copy of a large one."""
+        return lab2.shrink(self.full, self.most)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The height and width of `image`."""
+        return self.image.shape[0], self.image.shape[1]
+
+    @property
+    def pixels(self) -> int:
+        """How many `image` has."""
+        return self.shape[0] * self.shape[1]
 
     @cached_property
     def grey(self) -> bool:
@@ -41,53 +61,95 @@ class Picture:
 
     @property
     def code(self) -> str:
-        """Code that sets `img` to `image`."""
-        return (
-            self.source
-            if self.image is self.full
-            else f"{self.source}\nimg = shrink(img)  # the preview"
-        )
+        """Code that sets `img` to `image` and, if that is a smaller copy, `full` to `full`."""
+        smaller = f"\nfull, img = img, shrink(img, {self.most:_})"
+        return self.source + smaller * (self.image is not self.full)
 
     @property
     def remark(self) -> str:
-        """What the caption says about the preview."""
-        (h, w), (height, width) = self.image.shape[:2], self.full.shape[:2]
-        return (
-            ""
-            if self.image is self.full
-            else f"This is a {w}×{h} preview of {self.name}, which is {width}×{height}."
-        )
+        """What the caption says about a smaller copy."""
+        (h, w), (height, width) = self.shape, self.full.shape[:2]
+        said = f"This is a {w}×{h} copy of {self.name}, which is {width}×{height}."
+        return said * (self.image is not self.full)
+
+
+@lru_cache(maxsize=2)
+def _resized(picture: Picture, most: int) -> Picture:
+    return replace(picture, most=most, truth=None)
+
+
+def sized(picture: Picture, most: int) -> Picture:
+    """Return a picture to be worked on at no more than this many pixels."""
+    whole = picture.image is picture.full and picture.pixels <= most
+    return picture if whole or most == picture.most else _resized(picture, most)
 
 
 @lru_cache(maxsize=16)
-def scene(kind: str, noise: int = 20) -> Picture:
+def scene(kind: str, noise: int = 30) -> Picture:
     """Return a noisy scene with its truth."""
-    source = f"img, truth = noisy_scene({kind!r}, noise={noise})"
-    return Picture(kind, source, *lab2.noisy_scene(kind, noise=noise))
+    image, truth = lab2.noisy_scene(kind, noise=noise)
+    return Picture(kind, f"img, truth = noisy_scene({kind!r}, noise={noise})", image, kind, truth)
 
 
 @lru_cache(maxsize=len(lab2.PICTURES))
 def _stock(name: str) -> Picture:
-    return Picture(name, f"img = sample({name!r})", lab2.sample(name))
+    return Picture(name, f"img = sample({name!r})", lab2.sample(name), name)
 
 
-_SCENES = {kind: scene(kind, 30) for kind in SCENES}
+@lru_cache(maxsize=3)
+def _file(path: str, version: object) -> Picture:
+    return Picture(Path(path).name, f"img = load_image({path!r})", lab2.load_image(path), path)
+
+
+def _array(source: Any) -> Picture:
+    """Bring an array to 8 bits, as `load_image` does a file."""
+    image = as_rgb(as_image(source, "picture"))
+    if image.dtype != np.uint8:
+        image = np.asarray(from_samples(image.astype(float) if image.dtype == bool else image))
+    number = next((i for i, kept in enumerate(arrays) if np.array_equal(kept, image)), len(arrays))
+    if number == len(arrays):
+        arrays.append(image.copy())
+    return Picture("array", f"img = explore.arrays[{number}]", arrays[number])
 
 
 def as_picture(source: Any) -> Picture:
-    """Take the name of a bundled picture or scene, a path, an open file or an array."""
-    if isinstance(source, str) and source in (*lab2.PICTURES, *SCENES):
-        return _SCENES.get(source) or _stock(source)
-    if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
-        path = str(source.name if hasattr(source, "read") else source)
-        return Picture(Path(path).name, f"img = load_image({path!r})", lab2.load_image(source))
-    return Picture(
-        "array", "# img is your array, as 8-bit RGB", np.array(picture_panel(source).image)
-    )
+    """Take the name of a bundled picture or scene, a path or an array."""
+    if isinstance(source, Picture):
+        return source
+    if isinstance(source, str) and source in STOCK:
+        return scene(source) if source in SCENES else _stock(source)
+    if isinstance(source, str | os.PathLike):
+        file = Path(source).expanduser()
+        return _file(os.fspath(source), (file.resolve(), file.stat().st_mtime_ns))
+    return _array(source)
 
 
-@lru_cache(maxsize=8)
-def features(picture: Picture, space: str, position: float = 0) -> Array:
+def uploads() -> list[str]:
+    """List the paths of the pictures that have been uploaded."""
+    return [path.as_posix() for path in sorted(UPLOADS.glob("[!.]*")) if path.is_file()]
+
+
+def plain_name(name: str) -> str:
+    """Make a user's text safe as a part of a file's name."""
+    return re.sub(r"[^\w-]+", "_", name)[:50] or "_"
+
+
+def keep_upload(name: str, content: bytes) -> str:
+    """Keep a readable picture among the uploads, overwriting none, and return its path."""
+    file = io.BytesIO(content)
+    file.name = name
+    lab2.load_image(file)
+    UPLOADS.mkdir(exist_ok=True)
+    stem, suffix = plain_name(Path(name).stem), re.sub(r"[^\w.]", "", Path(name).suffix)[:9]
+    paths = (UPLOADS / f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
+    path = next(p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == content))
+    if not path.exists():
+        write_new(path, content)
+    return path.as_posix()
+
+
+@per_picture
+def features(picture: Picture, space: str, position: float) -> Array:
     """Return the features of the picture's pixels."""
     return lab2.pixel_features(picture.image, space, position=position)
 
@@ -95,22 +157,3 @@ def features(picture: Picture, space: str, position: float = 0) -> Array:
 def features_code(space: str, position: float = 0) -> str:
     """Return the line of code that `features` stands for."""
     return f"X = pixel_features(img, {space!r}{f', position={position}' if position else ''})"
-
-
-def save_results(picture: Picture, code: str, names: list[str]) -> list[Path]:
-    """Run a view's own code at full size, and write the named labels to new files in `results`."""
-    variables = {**vars(lab2), "img": picture.full}
-    exec(code, variables)  # made from numbers and fixed names alone, never from a user's text
-    folder, written = Path("results"), []
-    folder.mkdir(exist_ok=True)
-    for name in names:
-        labels = variables[name].reshape(picture.full.shape[:2])
-        stem = re.sub(r"[^\w-]+", "_", Path(picture.name).stem)[:50]
-        free = (folder / f"{stem}-{name}-{n}" for n in count(1))
-        base = next(p for p in free if not any(p.with_suffix(s).exists() for s in (".npy", ".png")))
-        with open(base.with_suffix(".npy"), "xb") as file:
-            np.save(file, labels.astype(np.int32))
-        with open(base.with_suffix(".png"), "xb") as file:
-            Image.fromarray(lab2.paint(picture.full, labels)).save(file, "png", compress_level=1)
-        written += [base.with_suffix(".npy"), base.with_suffix(".png")]
-    return written

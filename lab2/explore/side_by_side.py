@@ -5,76 +5,128 @@ from dataclasses import replace
 import numpy as np
 
 from .. import plots
+from . import why
 from .colours import Colours
-from .controls import Choice, Picker, Slider
-from .photos import least_bin, mean_shift_run
+from .controls import Choice, Slider
+from .making import explorer, picker
+from .panels import differences, scored
 from .pictures import SCENES, Picture, scene
-from .relaxation import scored
-from .runs import LAM, PASSES, K, bayes_run, icm_run, start_for
-from .widget import Shown, explorer
+from .pointing import PIXEL, pixel_at
+from .runs import (
+    LAM,
+    PASSES,
+    TRY_LAM,
+    K,
+    bayes_pair,
+    bayes_run,
+    icm_run,
+    least_bin,
+    mean_shift_clusters,
+    mean_shift_run,
+    start_for,
+)
+from .shown import Result, Shown
 
-BANDWIDTH = Slider("bandwidth", 14, 6, 40)
+SLIDERS = {
+    "bandwidth": Slider("bandwidth", 14, 6, 40),
+    "lam": LAM,
+    "iteration": PASSES,
+    "try_lam": TRY_LAM,
+}
 
 
-def _four(
-    colours: Colours, picture: Picture, k: int, bandwidth: int, lam: float, iteration: int
+def _overview(
+    colours: Colours,
+    picture: Picture,
+    k: int,
+    bandwidth: int,
+    lam: float,
+    try_lam: float,
+    iteration: int,
+    row: int | None,
+    column: int | None,
 ) -> Shown:
-    start, icm = start_for(picture, k), icm_run(picture, k, lam).until(iteration)
-    bayes = bayes_run(picture, k, lam).until(iteration)[-1].label_map
-    _, shifted, peaks = mean_shift_run(picture, start.space, 0, bandwidth)
-    plain, shifted = icm[0].label_map, shifted.reshape(bayes.shape)
-    colour = colours.of(plain, k, picture, like=picture.truth)
-    matched = colours.of(shifted, len(peaks), picture, key="mean shift", like=colour[plain])
-    maps = {
-        f"k-means, k = {k}": colour[plain],
-        f"Mean shift, {len(peaks)} peak{'s' * (len(peaks) > 1)}": matched[shifted],
-        f"ICM, pass {icm[-1].iteration}": colour[icm[-1].label_map],
-        f"Bayes, pass {iteration}": colour[bayes],
+    """The four methods on one picture. `iteration` counts the passes of ICM and Bayes."""
+    start = start_for(picture, k, None)
+    passes, bayes = icm_run(start, lam).until(iteration), bayes_run(start, lam).until(iteration)[-1]
+    plain, icm, run = passes[0], passes[-1], (picture, start.space, 0, bandwidth)
+    climb = mean_shift_run(*run).until()[-1]
+    shifted, peaks = mean_shift_clusters(*run, climb.iteration)
+    palette = colours.of(plain.label_map, k, picture, like=picture.truth)
+    like = palette[plain.label_map] if picture.truth is None else picture.truth
+    results = {
+        "k_means": Result("kmeans", plain.label_map, palette),
+        "mean_shift": Result(
+            "meanshift", shifted, colours.of(shifted, len(peaks), picture, key="peaks", like=like)
+        ),
+        "icm": Result("icm", icm.label_map, palette),
+        "bayes": Result("bayes", bayes.label_map, palette),
     }
-    panels = [plots.classes(shown, scored(title, shown, picture)) for title, shown in maps.items()]
-    least = least_bin(picture)[1]
-    agree = np.all([shown == colour[plain] for shown in maps.values()], axis=0)
+    titles = [
+        f"k-means, k = {k}",
+        f"Mean shift, {len(peaks)} peak{'s' * (len(peaks) > 1)}",
+        f"ICM, pass {icm.iteration}",
+        f"Bayes, pass {bayes.iteration}",
+    ]
+    panels = [
+        scored(r.labels, title, r.palette, picture)
+        for r, title in zip(results.values(), titles, strict=True)
+    ]
+    differ = np.ptp([r.palette.astype(np.int16)[r.labels] for r in results.values()], axis=0) > 0
+    tables = []
+    if pixel := pixel_at(picture.shape, row, column):
+        tables = [
+            why.for_k_means(start.X, plain.means, plain.label_map[pixel], pixel, palette).table,
+            why.for_icm(start, icm.more, try_lam, pixel, palette).table,
+            why.for_bayes(
+                start, *bayes_pair(start, lam, bayes.iteration), lam, pixel, palette
+            ).table,
+        ]
+    options = f"min_bin_freq={least_bin(picture)}" + f", max_iter={climb.iteration}" * (
+        climb.moving > 0
+    )
     return Shown(
         [
             plots.picture(picture.image),
             *panels[:2],
-            plots.picture(agree, f"In black: they disagree on {1 - agree.mean():.0%}"),
+            differences(differ, f"In black: they disagree on {differ.mean():.0%}", "disagree"),
             *panels[2:],
         ],
         f"{start.code}\n"
         "kmeans = segKmeans(X, -1, start)[0]\n"
-        f"meanshift = mean_shift_segmentation(X, {bandwidth}, {least})[0]\n"
-        f"icm = {start.icm_call(iteration, lam)}[0]\n"
-        f"bayes = {start.bayes_call(iteration, lam)}[0]",
-        {"kmeans": plain, "meanshift": shifted, "icm": icm[-1].label_map, "bayes": bayes},
+        f"meanshift = mean_shift_segmentation(X, {bandwidth}, {options})[0]\n"
+        f"icm = {start.icm_call(icm.iteration, lam)}[0]\n"
+        f"bayes = {start.bayes_call(bayes.iteration, lam)}[0]",
+        results,
         picture=picture,
+        tables=tables,
     )
 
 
-@explorer(
-    picture=Picker("picture", "coffee"),
-    k=replace(K, value=4),
-    bandwidth=BANDWIDTH,
-    lam=LAM,
-    iteration=PASSES,
-)
-def overview(
-    colours: Colours, picture: Picture, k: int, bandwidth: int, lam: float, iteration: int
-) -> Shown:
-    """The four methods on one picture. `iteration` counts the passes of ICM and Bayes."""
-    return _four(colours, picture, k, bandwidth, lam, iteration)
+overview = explorer(picture=picker("coffee"), k=replace(K, value=4), **SLIDERS | PIXEL)(_overview)
 
 
 @explorer(
+    "accuracy",
+    "covering",
     kind=Choice("scene", "shapes", SCENES),
     noise=Slider("noise", 20, 2, 60, 2),
     k=K,
-    bandwidth=BANDWIDTH,
-    lam=LAM,
-    iteration=PASSES,
+    **SLIDERS | PIXEL,
 )
 def comparison(
-    colours: Colours, kind: str, noise: int, k: int, bandwidth: int, lam: float, iteration: int
+    colours: Colours,
+    kind: str,
+    noise: int,
+    k: int,
+    bandwidth: int,
+    lam: float,
+    try_lam: float,
+    iteration: int,
+    row: int | None,
+    column: int | None,
 ) -> Shown:
     """The four methods on a scene whose true labels are known, as the noise grows."""
-    return _four(colours, scene(kind, noise), k, bandwidth, lam, iteration)
+    return _overview(
+        colours, scene(kind, noise), k, bandwidth, lam, try_lam, iteration, row, column
+    )

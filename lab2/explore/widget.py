@@ -1,113 +1,282 @@
-"""The one mechanism behind every explorer: controls in, a figure and its call out."""
+"""The one mechanism behind every explorer: settings in, a figure and its call out."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from html import escape
+from math import inf
 from textwrap import fill
 from typing import Any
+from weakref import WeakSet
 
 import ipywidgets as widgets
 import numpy as np
 
-from ..arguments import Array
-from ..plots import Panel, figure
+from ..arguments import MAX_PIXELS
+from ..plots.drawing import Panel, Sheet, figure
 from ..progress import reporter
+from . import pointing
 from .colours import Colours
-from .controls import Control
-from .jupyterlab import PlainOutputs, live_box, status
-from .pictures import Picture, save_results
+from .controls import Control, Slider
+from .frontends import PlainOutputs
+from .pacing import Preempted, give_way, turn
+from .pictures import PREVIEW, keep_upload, sized
+from .saving import save_results
+from .shown import Shown
+from .stage import Stage
+
+Values = dict[str, Any]
+View = Callable[..., Shown]
+
+FIRST_LOOK, NEXT_LOOK = 0.04, 0.5  # seconds of a long run before its steps so far are shown
+PAUSE = 0.25  # seconds of rest before the saved picture and the hover values follow
+_everyone: WeakSet["Explorer"] = WeakSet()
 
 
 @dataclass(frozen=True)
-class Shown:
-    """What a view shows for one setting of the controls."""
+class Drawing:
+    """All that is on show for one setting of the controls."""
 
-    panels: Sequence[Panel]
-    code: str  # makes the results from `img` or from nothing
-    results: Mapping[str, Array] = field(default_factory=dict)  # label arrays, by name in `code`
-    note: str = ""
-    limits: Mapping[str, int] = field(default_factory=dict)  # sliders' maxima, where they vary
-    picture: Picture | None = None
-    interesting: Array | None = None  # an (H, W) mask of pixels worth asking "why?" about
+    values: Values
+    shown: Shown
+    panels: list[Panel]
+    limits: Values
+    sheet: Sheet
+    colours: Colours
+    unfinished: bool
 
-    @property
-    def call(self) -> str:
-        """The code that reproduces it, ready to paste."""
-        return f"{self.picture.code}\n{self.code}" if self.picture else self.code
+
+def call_view(view: View, colours: Colours, values: Values) -> Shown:
+    """Call a view with `colours` and the values that it names."""
+    given = values | {"colours": colours}
+    if "pixels" in values:
+        most = MAX_PIXELS if values["pixels"] == "all" else values["pixels"]
+        given["picture"] = sized(values["picture"], most)
+    return view(**{name: given[name] for name in inspect.signature(view).parameters})
 
 
 class Explorer:
     """Sliders around a view. Leave one as a cell's last line to show it."""
 
+    guesses = True  # whether to draw the neighbouring settings while the user looks
+
     def __init__(
-        self, view: Callable[..., Shown], controls: Mapping[str, Control], start: Mapping[str, Any]
+        self,
+        name: str,
+        view: Callable[[Colours, Values], Shown],
+        specs: Mapping[str, Control],
+        start: Values,
     ) -> None:
-        self.view, self.specs, self.colours = view, controls, Colours()
-        self.busy = False  # while the code, not the user, moves the controls
-        self.saved = PlainOutputs()
-        self.controls = {name: control.build() for name, control in controls.items()}
-        self.image = widgets.Image(format="jpeg", layout={"max_width": "100%", "margin": "0"})
-        self.message, self.caption = widgets.HTML(), widgets.HTML()
-        self.set(**start)
-        for control in self.controls.values():
-            control.observe(self._changed, "value")
-        rows = [
-            spec.row(self.controls[name], partial(self._offer, name))
-            for name, spec in controls.items()
+        self.name, self.view, self.specs = name, view, specs
+        self.values = self.defaults = {key: spec.check(spec.value) for key, spec in specs.items()}
+        self.controls = {key: w for key, spec in specs.items() if (w := spec.build()) is not None}
+        self.stage, self.message, self.saved = Stage(), widgets.HTML(), PlainOutputs()
+        self.colours, self.ahead = Colours(), dict[tuple[Any, ...], Drawing]()
+        self.mirroring = False  # while the code, not the user, moves the controls
+        self.viewers, self.last_moved = 0, ""
+        self.rows = {key: specs[key].row(widget) for key, widget in self.controls.items()}
+        with turn():
+            self._show(self._draw(self._after(start)))
+            self._mirror()
+        for key, widget in self.controls.items():
+            widget.observe(partial(self._moved, key), "value")
+        self.stage.on_msg(lambda _, sent, buffers: self._hear(**sent))
+        self.box = self.saved.live_box(*self._bars(), self.message, self.stage)
+        _everyone.add(self)
+
+    def _bars(self) -> list[widgets.HBox]:
+        """Lay out menus and buttons above, and the sliders next to the picture."""
+        sliders = [row for key, row in self.rows.items() if isinstance(self.specs[key], Slider)]
+        menus = [row for row in self.rows.values() if row not in sliders]
+        if "picture" in self.specs:
+            upload = widgets.FileUpload(description="Upload", layout={"width": "auto"})
+            upload.observe(lambda _: self.attempt(partial(self._receive, upload)), "value")
+            menus.insert(menus.index(self.rows["picture"]) + 1, upload)
+        for text, action, wanted in [
+            ("Find a telling pixel", self.find_pixel, self.shown.telling),
+            (
+                "Clear",
+                self.clear,
+                any(key in self.specs and not self.defaults[key] for key in pointing.CLEARED),
+            ),
+            ("Save at full size", self.save, self.shown.picture and self.shown.results),
+        ]:
+            if wanted:
+                menus.append(button := widgets.Button(description=text, layout={"width": "auto"}))
+                button.on_click(lambda _, action=action: self.attempt(action))
+        return [widgets.HBox(bar, layout={"flex_flow": "row wrap"}) for bar in (menus, sliders)]
+
+    @property
+    def shown(self) -> Shown:
+        """What the view last gave."""
+        return self.drawing.shown
+
+    @property
+    def settings(self) -> str:
+        """The line of code that brings these settings back."""
+        implied = self._implied(
+            {key: v for key, v in self.values.items() if v != self.defaults[key]}
+        )
+        words = [
+            f"{key}={self.specs[key].literal(value)}"
+            for key, value in self.values.items()
+            if value != implied.get(key, self.defaults[key])
         ]
-        if "row" in controls:
-            rows.append(self.button("Find a telling pixel", self.find_pixel))
-        if self.shown.picture and self.shown.results:
-            rows.append(self.button("Save at full size", self.save))
-        top = widgets.HBox(rows, layout={"flex_flow": "row wrap"})
-        self.box = live_box(top, self.message, self.image, self.caption)
+        return f"explore.{self.name}({', '.join(words)})"
 
-    def set(self, **values: Any) -> None:
-        """Move controls from code, and draw once. Unlike a drag, an error here is raised."""
-        self.busy = True
+    def set(self, **changes: Any) -> None:
+        """Change settings, and draw. If that fails, nothing has changed."""
+        with turn():
+            try:
+                values, seconds = self._after(changes), FIRST_LOOK if self.viewers else inf
+                drawing = self.ahead.get(tuple(values.values()))
+                while not drawing or drawing.unfinished:
+                    if drawing:
+                        self._show(drawing)
+                    self.stage.working = True
+                    drawing, seconds = self._draw(values, seconds), NEXT_LOOK
+                self._show(drawing)
+            finally:
+                self.stage.working = False
+                self._mirror()
+                self._rest()
+
+    def _implied(self, changes: Values) -> Values:
+        """Return the settings that follow from some that change."""
+        specs = [self.specs[key] for key in changes]
+        implied = {key: self.defaults.get(key) for spec in specs for key in spec.resets}
+        for spec, value in zip(specs, changes.values(), strict=True):
+            implied |= spec.sets(value) if spec.sets else {}
+        return {key: value for key, value in implied.items() if key in self.specs}
+
+    def _after(self, changes: Values) -> Values:
+        """Return all the values as they would be after some changes."""
+        for key in changes.keys() - self.specs.keys():
+            raise TypeError(f"No control is named {key!r}. Try {', '.join(self.specs)}.")
+        changes = {key: self.specs[key].check(value) for key, value in changes.items()}
+        implied = self._implied({k: v for k, v in changes.items() if v != self.values[k]})
+        return self.values | {k: self.specs[k].check(v) for k, v in implied.items()} | changes
+
+    def _draw(self, values: Values, seconds: float = inf, guessing: bool = False) -> Drawing:
+        with turn(seconds, guessing=guessing) as now:
+            shown = self.view(colours := self.colours.copy(), values)
+            give_way()
+            panels, limits = pointing.finished(shown, values)
+            sheet = figure(*panels)
+            give_way()
+            assert sheet.jpeg  # encode it now, as this may be ahead of time
+        return Drawing(values, shown, panels, limits, sheet, colours, now.unfinished)
+
+    def _show(self, drawing: Drawing) -> None:
+        self.drawing, self.values, self.colours, self.ahead = (
+            drawing,
+            drawing.values,
+            drawing.colours,
+            {},
+        )
+        shown, unfinished = drawing.shown, "The run has not ended yet." * drawing.unfinished
+        note = " ".join(
+            filter(None, [unfinished, shown.note, shown.picture.remark if shown.picture else ""])
+        )
+        again = f"# These settings again:\n{self.settings}"
+        caption = (
+            f"<p>{escape(note)}</p>{''.join(table.html for table in shown.tables)}"
+            f"<small>{pointing.hint(self.values)}</small>"
+            f"<pre>{escape(shown.call)}</pre><pre>{escape(again)}</pre>"
+        )
+        live = [pointing.is_live(panel, self.values) for panel in drawing.panels]
+        self.stage.show(drawing.sheet, drawing.panels, live, caption)
+        text = "\n\n".join(
+            filter(None, [fill(note, 100), *map(str, shown.tables), shown.call, again])
+        )
+        self.saved.outputs = drawing.sheet._repr_mimebundle_(), ({"text/plain": text}, {})
+
+    def offers(self, key: str) -> bool:
+        """Whether a control has any use with the other settings as they are."""
+        needs, limit = self.specs[key].needs, self.drawing.limits.get(key)
+        return bool(not needs or needs(self.values)) and not (
+            isinstance(limit, tuple) and len(limit) == 1
+        )
+
+    def _mirror(self) -> None:
+        """Make the widgets show the values."""
+        self.mirroring = True
         try:
-            for name, value in values.items():
-                if name not in self.controls:
-                    raise TypeError(
-                        f"No control is named {name!r}. Try {', '.join(self.controls)}."
-                    )
-                self.specs[name].put(self.controls[name], value)
+            for key, widget in self.controls.items():
+                spec, limit = self.specs[key], self.drawing.limits.get(key)
+                spec.mirror(widget, self.values[key], limit)
+                if isinstance(spec, Slider):  # it keeps its room, so that the picture stays put
+                    self.rows[key].layout.visibility = None if self.offers(key) else "hidden"
+                else:
+                    self.rows[key].layout.display = None if self.offers(key) else "none"
         finally:
-            self.busy = False
-        self._draw(keep_end="iteration" not in values)
+            self.mirroring = False
 
-    def _draw(self, keep_end: bool) -> None:
-        values = {name: control.value for name, control in self.controls.items()}
-        # Browsers send 1.2500000000000002.
-        values |= {name: round(v, 6) for name, v in values.items() if isinstance(v, float)}
-        slider = self.controls.get("iteration")
-        # A slider left at the end of one run stays at the end of the next.
-        at_end = keep_end and slider is not None and slider.value == slider.max
-        if at_end:
-            values["iteration"] = self.specs["iteration"].high  # type: ignore[attr-defined]
-        self.shown = self.view(self.colours, **values)
-        sheet = figure(*self.shown.panels)
-        self.image.value, self.image.layout.width = sheet.jpeg, f"{sheet.shown_width}px"
-        preview = self.shown.picture.remark if self.shown.picture else ""
-        note = f"{self.shown.note} {preview}".strip()
-        self.caption.value = f"<p>{escape(note)}</p><pre>{escape(self.shown.call)}</pre>"
-        self.busy = True
-        for name, limit in self.shown.limits.items():
-            self.controls[name].max = limit
-        if at_end and slider is not None:
-            slider.value = slider.max
-        self.busy = False
-        text = f"{fill(note, 100)}\n\n{self.shown.call}".strip()
-        self.saved.update(sheet._repr_mimebundle_(), ({"text/plain": text}, {}))
+    def _rest(self) -> None:
+        """While the user looks, bring the slower outputs up to date, and guess their next move."""
+        drawing = self.drawing
 
-    def _offer(self, name: str, value: Any) -> None:
-        self.attempt(lambda: self.set(**{name: value}))
+        def follow() -> None:
+            with turn():
+                if self.drawing is drawing:
+                    self.stage.send_layers(drawing.panels)
+                    self.saved.send()
 
-    def _changed(self, change: Any) -> None:
-        if not self.busy:
-            self.attempt(lambda: self._draw(change.owner is not self.controls.get("iteration")))
+        if self.viewers or self.saved.handles:
+            threading.Timer(PAUSE, follow).start()
+        small = not drawing.shown.picture or drawing.shown.picture.pixels <= PREVIEW
+        if self.viewers and self.guesses and small:
+            threading.Thread(target=self.guess, args=[drawing], daemon=True).start()
+
+    def _neighbours(self, drawing: Drawing) -> Iterator[Values]:
+        """Yield the changes that are one key press away, the likeliest first."""
+        for key in sorted(self.rows, key=lambda key: key != self.last_moved):
+            near = self.specs[key].neighbours(drawing.values[key], drawing.limits.get(key))
+            yield from ({key: value} for value in near if self.offers(key))
+
+    def guess(self, drawing: Drawing) -> None:
+        """Draw the settings next to those on show, until a real move comes."""
+        time.sleep(0.03)  # the picture goes out first
+        for change in self._neighbours(drawing):
+            try:
+                with turn(guessing=True):
+                    if self.drawing is not drawing or not self.viewers:
+                        return
+                    if (key := tuple((values := self._after(change)).values())) not in self.ahead:
+                        self.ahead[key] = self._draw(values, guessing=True)
+            except Preempted:
+                time.sleep(0.01)
+            except ValueError:  # the real move will say what is wrong
+                continue
+
+    def _moved(self, key: str, change: Any) -> None:
+        if not self.mirroring:
+            self.last_moved, value = key, self.specs[key].read(change.owner)
+            self.attempt(lambda: self.set(**{key: value}))
+
+    def _hear(self, event: str, **sent: Any) -> None:
+        """Act on a message from the stage."""
+        if event == "point":
+            self.attempt(lambda: self.point(**sent))
+        elif event == "clear":
+            self.attempt(self.clear)
+        elif event == "gone":
+            self.viewers = max(0, self.viewers - 1)
+        else:
+            self.viewers, self.saved.tagged = self.viewers + 1, not sent["known"]
+            self._rest()
+
+    def _receive(self, upload: widgets.FileUpload) -> None:
+        for sent in upload.value:
+            upload.value = ()  # so that it can take the same file again
+            path = keep_upload(sent["name"], bytes(sent["content"]))
+            with turn():
+                for explorer in _everyone:
+                    explorer._mirror()
+            self.set(picture=path)
 
     def attempt(self, action: Callable[[], str | None]) -> None:
         """Act on a click or drag. Progress, the outcome or the error shows by the sliders."""
@@ -115,56 +284,39 @@ class Explorer:
         try:
             self._say(action() or "")
         except Exception as error:  # Jupyter would hide it, and leave the old picture up
-            self._say(f"That did not work: {str(error) or type(error).__name__}", error=True)
+            self._say(f"That did not work: {str(error) or type(error).__name__}", "lab2-error")
         except KeyboardInterrupt:
-            self._say("Interrupted. The picture is from before the last change.", error=True)
+            self._say("Interrupted.", "lab2-error")
         finally:
             reporter.reset(token)
 
-    def _say(self, text: str, error: bool = False) -> None:
-        self.message.value = status(text, error)
+    def _say(self, text: str, style: str = "") -> None:
+        self.message.value = text and f'<b role="status" class="{style}">{escape(text)}</b>'
 
-    def button(self, text: str, action: Callable[[], str | None]) -> widgets.Button:
-        """Make a button that attempts `action`."""
-        button = widgets.Button(description=text)
-        button.on_click(lambda _: self.attempt(action))
-        return button
+    def point(self, panel: int, at: list[float], corner: list[float] | None = None) -> None:
+        """Click `at` (x, y) in a panel, or drag a box from there to `corner`."""
+        self.set(
+            **pointing.meaning(self.shown, self.drawing.panels[panel], self.values, at, corner)
+        )
 
-    def save(self) -> str:
-        """Run the call on the full-size picture, and save its labels and painted picture."""
-        if self.shown.picture is None:
-            raise ValueError("This explorer has no picture to save.")
-        self._say("Segmenting the full-size picture…")
-        paths = save_results(self.shown.picture, self.shown.code, list(self.shown.results))
-        return f"Saved {', '.join(map(str, paths))}"
+    def clear(self) -> None:
+        """Forget the pixel, the box and the means that were pointed at."""
+        self.set(**{key: None for key in pointing.CLEARED if key in self.specs})
 
     def find_pixel(self) -> str | None:
-        """Jump to a pixel whose label is not the one that its own colour would give it."""
-        rows, columns = np.nonzero(np.asarray(self.shown.interesting))
-        if len(rows) == 0:
-            return "Every pixel has the label that its own colour gives it. Raise λ or the pass."
-        at = np.random.default_rng().integers(len(rows))
-        self.set(row=rows[at], column=columns[at])
+        """Jump to a pixel whose neighbours decide its label."""
+        with turn():
+            places = np.argwhere(self.shown.telling() if self.shown.telling else [])
+        if len(places) == 0:
+            return "No pixel's label depends on its neighbours here. Raise λ or the pass."
+        row, column = np.random.default_rng().choice(places)
+        self.set(row=row, column=column)
         return None
+
+    def save(self) -> str:
+        """Carry the labels on show to the picture's full size, and write them to `results`."""
+        self._say("Saving…")
+        return f"Saved {', '.join(path.as_posix() for path in save_results(self.shown))}"
 
     def _ipython_display_(self) -> None:
         self.saved.show_after(self.box)
-
-
-def explorer(**controls: Control) -> Callable[[Callable[..., Shown]], Callable[..., Explorer]]:
-    """Make an explorer of a view, which takes `Colours` and one argument for each control.
-
-    The explorer takes the controls' starting values as keywords.
-    """
-
-    def decorate(view: Callable[..., Shown]) -> Callable[..., Explorer]:
-        def start(**values: Any) -> Explorer:
-            return Explorer(view, controls, values)
-
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        named = [inspect.Parameter(name, keyword, default=c.value) for name, c in controls.items()]
-        start.__name__, start.__doc__ = view.__name__, view.__doc__
-        start.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
-        return start
-
-    return decorate

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -24,6 +25,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..arguments import Array
 from ..io.files import write_new
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 WIDTH, HEIGHT, DPI = 416, 368, 112  # of one panel, in pixels
 LEFT, TOP, MIDDLE = 64, 31, 231  # margins of its box, and the middle of the box
@@ -42,16 +45,25 @@ class Frame:
     equal: bool = False  # the same scale on both axes
     whole_x: bool = False  # ticks at whole numbers only
     legend: tuple[tuple[str, str], ...] = ()  # (text, colour)
+    bare: bool = False  # no axes, so that a picture can be larger
+    bar: tuple[float, float, str] | None = None  # a colour bar: its ends, and the colour map
 
 
 @dataclass(frozen=True)
 class Panel:
-    """A title, a frame, an RGB image that fills the frame, and marks on top."""
+    """A title, a frame, an RGB image that fills the frame, and marks on top.
+
+    `values` is what each pixel holds, for an explorer to show under the pointer, and `reads` is
+    its name. In a panel of feature space, `axes` says which of those values place a pixel.
+    """
 
     title: str
     frame: Frame
     image: Array | None = None
     marks: Callable[[Axes], object] | None = None
+    values: Array | None = None
+    reads: str = ""
+    axes: tuple[int, ...] = ()
 
 
 @lru_cache(maxsize=512)
@@ -85,23 +97,44 @@ def _in_rows(legend: tuple[tuple[str, str], ...]) -> list[list[tuple[Image.Image
     return rows
 
 
+@cache
+def colour_scale(name: str) -> Array:
+    """Return a matplotlib colour map as 256 uint8 colours."""
+    return np.array(colormaps[name](np.arange(256), bytes=True)[:, :3])
+
+
+def _colour_bar(tile: Image.Image, top: int, low: float, high: float, name: str) -> None:
+    left, width, pen = WIDTH // 2 - 128, 256, ImageDraw.Draw(tile)
+    tile.paste(Image.fromarray(colour_scale(name)[None].repeat(10, axis=0)), (left, top))
+    pen.rectangle((left - 1, top - 1, left + width, top + 10), outline="grey")
+    for tick in _ticks((low, high), False):
+        x = left + (tick - low) / (high - low) * width
+        pen.line((x, top + 10, x, top + 13), "black")
+        _write(tile, _label(f"{tick:g}", 8.5), x, top + 22)
+
+
 @lru_cache(maxsize=64)
-def _blank(frame: Frame) -> tuple[Image.Image, tuple[int, int, int, int]]:
-    """Draw a frame's box, ticks, labels and legend. Return it, and the box's place in it."""
+def _blank(frame: Frame) -> tuple[Image.Image, Box]:
+    """Draw all of a frame. Return it, and the place of its box in it."""
     (x0, x1), (y0, y1), legend = frame.xlim, frame.ylim, _in_rows(frame.legend)
-    width, height = WIDTH - LEFT - 17, HEIGHT - TOP - (72 if frame.legend else 48)
+    below = (40 if frame.bar else 8) if frame.bare else 72 if legend else 48
+    width, height = WIDTH - (12 if frame.bare else LEFT + 17), HEIGHT - TOP - below
     if frame.equal:
         scale = min(width / abs(x1 - x0), height / abs(y1 - y0))
         width, height = round(scale * abs(x1 - x0)), round(scale * abs(y1 - y0))
-    left, bottom = MIDDLE - width // 2, TOP + height
-    tile = Image.new("RGB", (WIDTH, bottom + 48 + 6 * bool(legend) + 18 * len(legend)), "white")
+    left, bottom = (WIDTH // 2 if frame.bare else MIDDLE) - width // 2, TOP + height
+    tile = Image.new("RGB", (WIDTH, bottom + below + 18 * len(legend[1:])), "white")
     pen = ImageDraw.Draw(tile)
     pen.rectangle((left - 1, TOP - 1, left + width, bottom), outline="black")
+    if frame.bar:
+        _colour_bar(tile, bottom + 8, *frame.bar)
+    if frame.bare:
+        return tile, (left, TOP, left + width, bottom)
     for tick in _ticks(frame.xlim, frame.whole_x):
         x = left + (tick - x0) / (x1 - x0) * width
         pen.line((x, bottom, x, bottom + 3), "black")
         _write(tile, _label(f"{tick:g}", 8.5), x, bottom + 13)
-    for tick in _ticks(frame.ylim, frame.whole_x and frame.equal):
+    for tick in _ticks(frame.ylim, False):
         y, text = bottom - (tick - y0) / (y1 - y0) * height, _label(f"{tick:g}", 8.5)
         pen.line((left - 4, y, left - 1, y), "black")
         _write(tile, text, left - 6 - text.width / 2, y)
@@ -130,7 +163,8 @@ def _easel() -> tuple[FigureCanvasAgg, Axes]:
 def _draw(panel: Panel) -> Image.Image:
     blank, (left, top, right, bottom) = _blank(panel.frame)
     tile, size = blank.copy(), (right - left, bottom - top)
-    _write(tile, _label(panel.title, min(10.5, 420 / max(len(panel.title), 1))), MIDDLE, top - 15)
+    title = _label(panel.title, min(11.5, 420 / max(len(panel.title), 1)))
+    _write(tile, title, (left + right) / 2, top - 15)
     if panel.image is not None:
         blocky = size[0] >= 2 * panel.image.shape[1]  # few enough pixels to show each one
         method = Image.Resampling.NEAREST if blocky else Image.Resampling.BILINEAR
@@ -158,6 +192,7 @@ class Sheet:
 
     image: Image.Image
     description: str
+    boxes: list[Box]  # where each panel's frame lies in the image
 
     @property
     def shown_width(self) -> int:
@@ -203,7 +238,10 @@ def figure(*panels: Panel, columns: int = 3) -> Sheet:
         tiles = [_draw(panel) for panel in panels]
     rows = [tiles[i : i + columns] for i in range(0, len(tiles), columns)]
     tops = [0, *accumulate(max(tile.height for tile in row) for row in rows)]
-    sheet = Image.new("RGB", (columns * WIDTH, tops[-1]), "white")
+    boxes, sheet = [], Image.new("RGB", (columns * WIDTH, tops[-1]), "white")
     for i, tile in enumerate(tiles):
-        sheet.paste(tile, (i % columns * WIDTH, tops[i // columns]))
-    return Sheet(sheet, "; ".join(panel.title for panel in panels))
+        x, y = i % columns * WIDTH, tops[i // columns]
+        sheet.paste(tile, (x, y))
+        left, top, right, bottom = _blank(panels[i].frame)[1]
+        boxes.append((x + left, y + top, x + right, y + bottom))
+    return Sheet(sheet, "; ".join(panel.title for panel in panels), boxes)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..arguments import Array, as_array, as_image
 from ..painting import as_label_map, colors, paint
 from ..preprocess import pixel_features
-from .drawing import Frame, Panel
+from .drawing import Frame, Panel, colour_scale
 
 GREY = "#8c8c8c"
 
@@ -59,20 +58,19 @@ def picture(img: ArrayLike, title: str = "Picture") -> Panel:
     >>> picture([[0.0, 1.0]]).image.tolist()
     [[[0, 0, 0], [255, 255, 255]]]
     """
-    image = as_image(img)
+    image = given = as_image(img)
     if image.dtype.kind == "f" and image.max() > 1.5:
         image = image.clip(0, 255) / 255
     rgb = image if image.dtype == np.uint8 and image.shape[2:] == (3,) else pixel_features(image)
     rgb = rgb if rgb.dtype == np.uint8 else np.rint(rgb.clip(0, 255)).astype(np.uint8)
     height, width = image.shape[:2]
     equal = max(height / width, width / height) < 30  # any thinner, and there is nothing to see
-    return Panel(
-        title, Frame("column", "row", (-0.5, width - 0.5), (height - 0.5, -0.5), equal, True), rgb
-    )
+    frame = Frame("", "", (-0.5, width - 0.5), (height - 0.5, -0.5), equal, bare=True)
+    return Panel(title, frame, rgb, values=given, reads="RGB" if given.ndim == 3 else "value")
 
 
-def classes(labels: ArrayLike, title: str = "Classes") -> Panel:
-    """Show an `(H, W)` label map, one colour for each class.
+def classes(labels: ArrayLike, title: str = "Classes", *, palette: Array | None = None) -> Panel:
+    """Show an `(H, W)` label map. Class j has colour number j, or else `palette[j]`.
 
     Examples
     --------
@@ -85,7 +83,9 @@ def classes(labels: ArrayLike, title: str = "Classes") -> Panel:
             f"labels must be an (H, W) map, not of shape {array.shape}. "
             "Pass labels.reshape(img.shape[:2])."
         )
-    return picture(class_rgb(array.astype(np.intp, copy=False)), title)
+    numbers = array.astype(np.intp, copy=False)
+    rgb = class_rgb(numbers) if palette is None else class_rgb(palette).take(numbers, axis=0)
+    return replace(picture(rgb, title), values=array, reads="class")
 
 
 def outlined(img: ArrayLike, labels: ArrayLike, title: str = "Regions") -> Panel:
@@ -100,7 +100,7 @@ def outlined(img: ArrayLike, labels: ArrayLike, title: str = "Regions") -> Panel
     regions, flat = as_label_map(labels, rgb.shape), paint(rgb, labels)
     flat[1:][regions[1:] != regions[:-1]] = 255
     flat[:, 1:][regions[:, 1:] != regions[:, :-1]] = 255
-    return picture(flat, title)
+    return replace(picture(flat, title), values=regions, reads="region")
 
 
 def heat(
@@ -113,12 +113,10 @@ def heat(
     >>> heat([[0, 9]], "Cost", 0, 9, "gray").image[0, :, 0].tolist()
     [0, 255]
     """
-    table = colormaps[cmap](np.arange(256), bytes=True)[:, :3].copy()
     level = ((np.asarray(values, float) - low) * (255 / (high - low))).clip(0, 255)
-    panel = picture(table.take(level.astype(np.intp), axis=0), title)
-    keys = (low, 0), ((low + high) / 2, 128), (high, 255)
-    legend = tuple((f"{value:g}", "#" + table[at].tobytes().hex()) for value, at in keys)
-    return replace(panel, frame=replace(panel.frame, legend=legend))
+    panel = picture(colour_scale(cmap).take(level.astype(np.intp), axis=0), title)
+    frame = replace(panel.frame, bar=(low, high, cmap))
+    return replace(panel, frame=frame, values=np.asarray(values), reads="value")
 
 
 def numbers(values: ArrayLike, labels: ArrayLike, title: str) -> Panel:
@@ -136,7 +134,7 @@ def numbers(values: ArrayLike, labels: ArrayLike, title: str) -> Panel:
             ink = "black" if tint[row, column] @ (0.3, 0.6, 0.1) > 120 else "white"
             ax.text(column, row, f"{value:.0f}", ha="center", va="center", color=ink, size=12)
 
-    return adding(picture(tint, title), marks)
+    return replace(picture(tint, title), marks=marks, values=None)
 
 
 def histogram(
@@ -146,8 +144,11 @@ def histogram(
     *,
     xlabel: str = "grey level",
     span: tuple[float, float] = (0, 256),
+    chosen: Array | None = None,
 ) -> Panel:
     """Show the share of the pixels in each of 64 bins, stacked by class if there are labels.
+
+    Given a mask, the pixels that are not `chosen` are pale, and on top.
 
     Examples
     --------
@@ -156,15 +157,17 @@ def histogram(
     """
     level = (np.ravel(values) - np.float32(span[0])) * np.float32(64 / (span[1] - span[0]))
     bins = level.clip(0, 63).astype(np.intp)
-    label = np.zeros_like(bins) if labels is None else np.ravel(labels) % 256
-    counts = np.bincount(label * 64 + bins, minlength=(label.max() + 1) * 64).reshape(-1, 64)
+    label = np.zeros_like(bins) if labels is None else np.ravel(labels).astype(np.intp) % 256
+    pale = int(label.max()) + 1
+    label = label if chosen is None else np.where(np.ravel(chosen), label, pale)
+    counts = np.bincount(label * 64 + bins, minlength=(pale + 1) * 64).reshape(-1, 64)
     stack = counts.cumsum(axis=0) * (100 / len(bins))
     top = round_up(stack.max())
     # The bars are painted as an image, which is far quicker than drawing hundreds of boxes.
     heights = np.linspace(top, 0, 300, endpoint=False)[:, None]
     owner = np.stack([column.searchsorted(heights[:, 0]) for column in stack.T], axis=1)
-    inks = class_rgb(np.arange(len(stack))) if labels is not None else np.full((1, 3), 140)
-    image = np.vstack([inks, [255] * 3]).astype(np.uint8)[owner]
+    inks = class_rgb(np.arange(pale)) if labels is not None else np.full((1, 3), 140)
+    image = np.vstack([inks, [225] * 3, [255] * 3]).astype(np.uint8)[owner]
     return Panel(title, Frame(xlabel, "pixels (%)", span, (0, top)), image)
 
 

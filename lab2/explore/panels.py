@@ -1,0 +1,48 @@
+"""Panels that several views share."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle
+
+import lab2
+
+from .. import plots
+from ..arguments import Array
+from ..plots import Panel
+from .cloud import trails
+from .pictures import Picture
+from .pointing import PLANE
+
+
+def scored(labels: Array, title: str, palette: Array, picture: Picture) -> Panel:
+    """Show classes, with their accuracy where the truth is known."""
+    if picture.truth is not None:
+        title += f": {lab2.accuracy(labels, picture.truth):.1%} right"
+    return plots.classes(labels, title, palette=palette)
+
+
+def differences(differs: Array, title: str, reads: str) -> Panel:
+    """Show some pixels in black."""
+    return replace(plots.picture(~differs, title), values=differs, reads=reads)
+
+
+def plane(
+    data: Array, title: str, labels: Array | None = None, centers: Array | None = None
+) -> Panel:
+    """Show toy points."""
+    return plots.scatter(data, labels, centers, title, frame=PLANE)
+
+
+def with_window(panel: Panel, data: Array, path: Array, bandwidth: float) -> Panel:
+    """Add a window at the end of its path, and light up the points in it."""
+    inside = np.linalg.norm(data - path[-1], axis=1) <= bandwidth
+
+    def marks(ax: Axes) -> None:
+        ax.plot(*data[inside].T, "o", ms=3.5, mew=0, color=plots.class_color(1))
+        ax.add_artist(Circle(tuple(path[-1]), bandwidth, fill=False, lw=1.5))
+        trails(ax, path[:, None])
+        plots.crosses(ax, *path[-1])
+
+    return plots.adding(panel, marks)
