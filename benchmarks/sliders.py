@@ -1,13 +1,16 @@
 """Time key press to new picture in JupyterLab, for every explorer and for plain `interact`.
 
-    python benchmarks/sliders.py
+    python benchmarks/sliders.py [EXPLORER ...]
 
-It needs Chromium. Each press goes to a value not yet seen, so no cached run answers for k, λ
-or the bandwidth. Only ICM's and Bayes' starting means are ready, as they are for users.
+It needs Chromium. Each slider starts in a new kernel, and each press goes to a value not yet on
+show, after a look of 0.7 s. The explorer may use that time to draw the neighbouring values. So a
+jump to the slider's far end, which it cannot guess, is timed too.
 """
 
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -33,28 +36,42 @@ def three_panels(k=2):
         ax.set_title(f"k = {k}")
     plt.show()
 """
-# Resolves in the first frame after a new, visible picture has loaded.
+# Resolves once a picture is up that is not of an unfinished run. It gives the times of the first
+# new picture and of that one, each in the first frame after it has loaded.
 STOPWATCH = """() => { window.lap = new Promise(done => {
-    let start;
+    let start, first;
     const press = () => start = performance.now();
-    document.addEventListener("keydown", press, {capture: true, once: true});
+    for (const kind of ["keydown", "mousedown"])
+        document.addEventListener(kind, press, {capture: true, once: true});
     document.addEventListener("load", function seen(event) {
         if (!start || event.target.tagName != "IMG" || !event.target.offsetParent) return;
-        document.removeEventListener("load", seen, true);
-        requestAnimationFrame(() => done(performance.now() - start));
+        const whole = !event.target.closest(".jp-Cell").textContent.includes("has not ended");
+        if (whole) document.removeEventListener("load", seen, true);
+        requestAnimationFrame(() => {
+            first ??= performance.now() - start;
+            if (whole) done([first, performance.now() - start]);
+        });
     }, true);
-    setTimeout(() => done(NaN), 5000);
+    setTimeout(() => done([NaN, NaN]), 9000);
 }) }"""
 
 
-def milliseconds(page: Any, label: str, key: str, presses: int) -> float:
-    laps = []
-    for _ in range(presses):
-        page.wait_for_timeout(400)
-        page.evaluate(STOPWATCH)
-        slider(page, label).press(key)
-        laps.append(page.evaluate("window.lap"))
-    return median(laps)
+def timed(page: Any, action: Callable[[], None]) -> list[float]:
+    page.wait_for_timeout(700)
+    page.evaluate(STOPWATCH)
+    action()
+    return page.evaluate("window.lap")
+
+
+def pressing(page: Any, label: str, key: str, presses: int) -> float:
+    press = partial(slider(page, label).press, key)
+    return median(timed(page, press)[1] for _ in range(presses))
+
+
+def jumping(page: Any, label: str, up: bool) -> list[float]:
+    box = slider(page, label).locator("../..").bounding_box()
+    end = box["x"] + (box["width"] - 1 if up else 1)
+    return timed(page, partial(page.mouse.click, end, box["y"] + box["height"] / 2))
 
 
 def main() -> None:
@@ -67,26 +84,29 @@ def main() -> None:
             run_notebook(page, info, f"{name}.ipynb")
 
         show("baseline", BASELINE)
-        baseline = milliseconds(page, "k", "ArrowRight", 9)
+        baseline, ratios = pressing(page, "k", "ArrowRight", 9), []
         print(f"interact, with no computing: {baseline:.0f} ms")
-        for name in explore.__all__:
-            start = getattr(explore, name)
-            picture = "picture='coffee'" * ("picture" in start.__signature__.parameters)
-            show(name, f"from lab2 import explore\nexplore.{name}({picture})")
-            results = []
-            for control in eval(f"start({picture})").controls.values():
-                if hasattr(control, "step") and control.description != "class":
-                    up, down = control.max - control.value, control.value - control.min
-                    key, presses = (
-                        "ArrowRight" if up >= down else "ArrowLeft",
-                        min(5, round(max(up, down) / control.step)),
-                    )
-                    ms = milliseconds(page, control.description, key, presses)
-                    results.append(f"{control.description} {ms:.0f} ms ({baseline / ms:.1f}×)")
-                    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-                    page.wait_for_timeout(700)
-            print(f"{name:17}", ", ".join(results), flush=True)
-            page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+        print(f"{'':30}press: ms, ratio   jump: first picture, last")
+        for name in sys.argv[1:] or explore.__all__:
+            on_coffee = "picture" in getattr(explore, name).__signature__.parameters
+            call = f"explore.{name}({'picture=' * on_coffee + repr('coffee') * on_coffee})"
+            explorer = eval(call)
+            for key, control in explorer.controls.items():
+                if not hasattr(control, "step") or not explorer.offers(key):
+                    continue
+                up, down = control.max - control.value, control.value - control.min
+                page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+                show(f"{name}-{key}", f"from lab2 import explore\n{call}")
+                room = round(max(up, down) / control.step)
+                arrow = "ArrowRight" if up >= down else "ArrowLeft"
+                ms = pressing(page, control.description, arrow, min(5, room))
+                ratios.append(baseline / ms)
+                line = f"{name:17}{key:13}{ms:9.0f}{ratios[-1]:6.1f}×"
+                if room > 6 or min(up, down) > 0:
+                    first, last = jumping(page, control.description, (up >= down) == (room > 6))
+                    line += f"{first:22.0f}{last:6.0f}"
+                print(line, flush=True)
+        print(f"Least {min(ratios):.1f}×, median {median(ratios):.1f}×")
 
 
 if __name__ == "__main__":
