@@ -180,7 +180,7 @@ def _only_why(shown: Shown) -> Shown:
     try_lam=TRY_LAM,
     k=K,
     iteration=Steps("iteration", 0, 0, 200),
-    lam=replace(LAM, label="run's λ"),
+    lam=replace(LAM, label="λ of the run"),
     **A_PIXEL,
 )
 def why_icm(

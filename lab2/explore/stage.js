@@ -10,7 +10,7 @@ function render({ model, el }) {
   el.innerHTML = `<div class="lab2-sheet" tabindex="0" role="application"
     data-lm-suppress-shortcuts="true"><img draggable="false">
     <div class="lab2-marks" aria-live="polite"></div></div><div class="lab2-caption"></div>`;
-  const [sheet, caption] = el.children, [image, marks] = sheet.children;
+  const [sheet, caption] = el.children, [image, marks] = sheet.children, guesses = [];
   let scene, cursor, anchor, pressed; // the last three: a place, a box's first corner, an event
 
   // A place is {panel, x, y}. On a picture, x and y are a column and a row.
@@ -112,10 +112,22 @@ function render({ model, el }) {
     event.stopPropagation();
   });
 
+  function paint(jpeg) {
+    guesses.splice(0).forEach(({ slider, move }) => slider.off("change:value", move));
+    URL.revokeObjectURL(image.src);
+    image.src = URL.createObjectURL(new Blob([jpeg], { type: "image/jpeg" }));
+  }
+
+  // The kernel sends ahead the pictures that are one key press away.
+  async function keep({ number, slider: id, value }, [jpeg]) {
+    const slider = await model.widget_manager.get_model(id);
+    const move = () => Math.abs(slider.get("value") - value) < 1e-6 && paint(jpeg);
+    if (number == scene.number) slider.on("change:value", move), guesses.push({ slider, move });
+  }
+
   function show() {
     scene = model.get("scene");
-    URL.revokeObjectURL(image.src);
-    image.src = URL.createObjectURL(new Blob([scene.jpeg], { type: "image/jpeg" }));
+    paint(scene.jpeg);
     sheet.ariaLabel = image.alt = scene.description;
     sheet.style.cssText = `--width: ${scene.width}px; --ratio: ${scene.ratio}`;
     caption.innerHTML = scene.caption;
@@ -124,6 +136,7 @@ function render({ model, el }) {
 
   show();
   model.on("change:scene", show);
+  model.on("msg:custom", keep);
   model.on("change:layers_of", point);
   model.on("change:working", () => sheet.classList.toggle("lab2-working", model.get("working")));
   // Only once it is on the page can it tell what kind of page that is.

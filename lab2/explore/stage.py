@@ -69,6 +69,11 @@ class Stage(AnyWidget):
                 "caption": caption,
             }
 
+    def send_ahead(self, slider: Any, value: float, sheet: Sheet) -> None:
+        """Send the picture to put up the moment that a slider reaches a value."""
+        number = self.scene["number"]
+        self.send({"number": number, "slider": slider.model_id, "value": value}, [sheet.jpeg])
+
     def send_layers(self, panels: Sequence[Panel]) -> None:
         """Send the values that have changed, so that hovering needs no kernel."""
         step = _step(panels)

@@ -4,6 +4,7 @@ import inspect
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from html import escape
@@ -231,26 +232,29 @@ class Explorer:
         if self.viewers and self.guesses and small:
             threading.Thread(target=self.guess, args=[drawing], daemon=True).start()
 
-    def _neighbours(self, drawing: Drawing) -> Iterator[Values]:
+    def _neighbours(self, drawing: Drawing) -> Iterator[tuple[str, Any]]:
         """Yield the changes that are one key press away, the likeliest first."""
         for key in sorted(self.rows, key=lambda key: key != self.last_moved):
             near = self.specs[key].neighbours(drawing.values[key], drawing.limits.get(key))
-            yield from ({key: value} for value in near if self.offers(key))
+            yield from ((key, value) for value in near if self.offers(key))
 
     def guess(self, drawing: Drawing) -> None:
         """Draw the settings next to those on show, until a real move comes."""
+        todo = list(self._neighbours(drawing))
         time.sleep(0.03)  # the picture goes out first
-        for change in self._neighbours(drawing):
+        while todo and self.drawing is drawing and self.viewers:
             try:
-                with turn(guessing=True):
-                    if self.drawing is not drawing or not self.viewers:
-                        return
-                    if (key := tuple((values := self._after(change)).values())) not in self.ahead:
-                        self.ahead[key] = self._draw(values, guessing=True)
-            except Preempted:
+                with turn(guessing=True), suppress(ValueError):  # the real move will say why
+                    key, value = todo[0]
+                    values, slider = self._after({key: value}), self.controls[key]
+                    if self.drawing is drawing and tuple(values.values()) not in self.ahead:
+                        guess = self.ahead[tuple(values.values())] = self._draw(
+                            values, guessing=True
+                        )
+                        self.stage.send_ahead(slider, min(value, slider.max), guess.sheet)
+                del todo[0]
+            except Preempted:  # its steps so far are kept
                 time.sleep(0.01)
-            except ValueError:  # the real move will say what is wrong
-                continue
 
     def _moved(self, key: str, change: Any) -> None:
         if not self.mirroring:
