@@ -4,10 +4,11 @@ Figures are in `lab2.plots` and sliders in `lab2.explore`. Neither is imported h
 """
 
 from .bayes import bayes_states, segBayes
+from .graphcut import graph_cut
 from .icm import icm_states, segICM
 from .io.matlab import load_mat
 from .io.pictures import load_image
-from .io.samples import PICTURES, noisy_scene, sample, toy_points
+from .io.samples import PICTURES, noisy_scene, potts_sample, sample, toy_points
 from .kmeans import (
     k_means_clustering,
     k_means_segmentation,
@@ -39,6 +40,7 @@ __all__ = [
     "enlarge",
     "estimate_bandwidth",
     "get_bin_seeds",
+    "graph_cut",
     "icm_states",
     "k_means_clustering",
     "k_means_segmentation",
@@ -54,6 +56,7 @@ __all__ = [
     "noisy_scene",
     "paint",
     "pixel_features",
+    "potts_sample",
     "rand_index",
     "sample",
     "segBayes",

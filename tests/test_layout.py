@@ -17,7 +17,7 @@ LAYERS = [
     "arguments outliers progress",
     "_fast",
     "results",
-    "preprocess kmeans meanshift icm bayes",
+    "preprocess kmeans meanshift icm bayes graphcut",
     "io painting scores regions",
     "plots",
     "explore course __main__",

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-__all__ = ["check"]
+from .answers import answer
+
+__all__ = ["answer", "check"]
 
 
 def __getattr__(name: str) -> Any:

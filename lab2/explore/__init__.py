@@ -1,5 +1,6 @@
 """Sliders around the methods. Each explorer takes its controls' starting values as keywords."""
 
+from .ideas import colour_cloud, potts_prior
 from .merging import regions
 from .photos import k_means, mean_shift, preprocessing
 from .pictures import arrays as arrays
@@ -10,6 +11,7 @@ from .toys import k_means_steps, mean_shift_steps, one_window
 __all__ = [
     "bayes",
     "bayes_pass",
+    "colour_cloud",
     "comparison",
     "icm",
     "k_means",
@@ -18,6 +20,7 @@ __all__ = [
     "mean_shift_steps",
     "one_window",
     "overview",
+    "potts_prior",
     "preprocessing",
     "regions",
     "why_bayes",

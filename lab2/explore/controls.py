@@ -98,7 +98,7 @@ class Steps(Slider):
             widget.value,
             min=widget.min,
             max=widget.max,
-            interval=500,
+            interval=700,
             show_repeat=False,
             layout={"width": "68px"},
         )

@@ -4,6 +4,7 @@ Widgets are not saved with a notebook, so two plain outputs follow them with the
 call. The style that hides those two lives in a widget, so it lasts only while that is there.
 """
 
+from collections.abc import Callable
 from html import escape
 from typing import Any
 from uuid import uuid4
@@ -21,7 +22,7 @@ class PlainOutputs:
     """The picture and the call that a saved notebook keeps, wherever an explorer is on show."""
 
     def __init__(self) -> None:
-        self.outputs: tuple[Output, ...] = ()
+        self.outputs: Callable[[], tuple[Output, ...]] = tuple  # made only when they are sent
         self.handles: list[list[Any]] = []
         self.tag = f"lab2-{uuid4().hex}"
         self.tagged = False  # on a page of unknown structure, the outputs carry the tag as HTML
@@ -37,13 +38,13 @@ class PlainOutputs:
         live = {**box._repr_mimebundle_(), "text/plain": "Run this cell to get the sliders."}
         display(live, raw=True)
         self.handles.append(
-            [display(d, metadata=m, raw=True, display_id=True) for d, m in self.outputs]
+            [display(d, metadata=m, raw=True, display_id=True) for d, m in self.outputs()]
         )
 
     def send(self) -> None:
         """Replace those on show with the latest `outputs`."""
         for handles in self.handles:
-            for handle, (data, metadata) in zip(handles, self.outputs, strict=True):
+            for handle, (data, metadata) in zip(handles, self.outputs(), strict=True):
                 data = data | {"text/html": self._as_html(data)} if self.tagged else data
                 handle.update(data, metadata=metadata, raw=True)
 

@@ -1,6 +1,7 @@
 """Panels that several views share."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +12,7 @@ import lab2
 from .. import plots
 from ..arguments import Array
 from ..plots import Panel
+from ..plots.drawing import colour_scale
 from .cloud import trails
 from .pictures import Picture
 from .pointing import PLANE
@@ -33,6 +35,20 @@ def plane(
 ) -> Panel:
     """Show toy points."""
     return plots.scatter(data, labels, centers, title, frame=PLANE)
+
+
+@lru_cache(maxsize=16)
+def _hills(points: str, bandwidth: float) -> Array:
+    data, across = lab2.toy_points(points)[0], np.linspace(*PLANE.xlim, 225)[1::2]
+    dx, dy = (((across[:, None] - data[:, i]) / bandwidth).astype(np.float32) ** 2 for i in (0, 1))
+    density = np.array([np.maximum(1 - row[row < 1] - dx[:, row < 1], 0).sum(axis=1) for row in dy])
+    terraces = np.ceil(np.sqrt(density[::-1] / density.max()) * 10) / 10
+    return colour_scale("Blues")[(terraces * 170).astype(int)]
+
+
+def on_hills(panel: Panel, points: str, bandwidth: float) -> Panel:
+    """Lay the density that the windows climb under a panel, in ten terraces."""
+    return replace(panel, image=_hills(points, bandwidth))
 
 
 def with_window(panel: Panel, data: Array, path: Array, bandwidth: float) -> Panel:

@@ -7,8 +7,7 @@ const convert = (value, [a, b], [c, d]) => c + ((value - a) / (b - a)) * (d - c)
 const short = (value) => +value.toFixed(Math.abs(value) < 10 ? 3 : 1);
 
 function render({ model, el }) {
-  el.innerHTML = `<div class="lab2-sheet" tabindex="0" role="application"
-    data-lm-suppress-shortcuts="true"><img draggable="false">
+  el.innerHTML = `<div class="lab2-sheet" tabindex="0" role="application"><img draggable="false">
     <div class="lab2-marks" aria-live="polite"></div></div><div class="lab2-caption"></div>`;
   const [sheet, caption] = el.children, [image, marks] = sheet.children, guesses = [];
   let scene, cursor, anchor, pressed; // the last three: a place, a box's first corner, an event
@@ -146,7 +145,15 @@ function render({ model, el }) {
     model.send({ event: "shown", known: Boolean(el.closest(model.get("output"))) });
   });
   placed.observe(el);
-  return () => (placed.disconnect(), model.send({ event: "gone" }));
+  // Jupyter's own shortcuts would take the plain keys from the picture and the sliders.
+  const claim = (event) => el.closest(".lab2-live")?.toggleAttribute("data-lm-suppress-shortcuts",
+    !event.ctrlKey && !event.metaKey && !(event.shiftKey && event.key == "Enter"));
+  addEventListener("keydown", claim, true);
+  return () => {
+    placed.disconnect();
+    removeEventListener("keydown", claim, true);
+    model.send({ event: "gone" });
+  };
 }
 
 export default { render };

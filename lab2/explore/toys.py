@@ -18,7 +18,7 @@ from .cloud import trails
 from .colours import Colours
 from .controls import Choice, Pointed, Slider, Steps
 from .making import explorer
-from .panels import plane, with_window
+from .panels import on_hills, plane, with_window
 from .pointing import MEANS, PLANE
 from .runs import K, Means, one_climb
 from .shown import Result, Shown
@@ -102,10 +102,16 @@ def one_window(points: str, bandwidth: float, x: float, y: float, iteration: int
     """One mean shift window, climbing from where you put it."""
     data, (path, counts) = lab2.toy_points(points)[0], _climb(points, x, y, bandwidth)
     now = min(iteration, len(path) - 1)
+    heights = np.maximum(1 - ((path[:, None] - data) ** 2).sum(axis=2) / bandwidth**2, 0).sum(
+        axis=1
+    )
     return Shown(
         [
             with_window(
-                plane(data, f"The window after {now} steps"), data, path[: now + 1], bandwidth
+                on_hills(plane(data, f"The window after {now} steps"), points, bandwidth),
+                data,
+                path[: now + 1],
+                bandwidth,
             ),
             plots.curves(
                 range(len(path)),
@@ -113,6 +119,14 @@ def one_window(points: str, bandwidth: float, x: float, y: float, iteration: int
                 f"It holds {counts[now]} points",
                 "step",
                 "points in the window",
+                now=now,
+            ),
+            plots.curves(
+                range(len(path)),
+                {"": heights},
+                f"The density here is {heights[now]:.1f}",
+                "step",
+                "density f",
                 now=now,
             ),
         ],
@@ -169,13 +183,20 @@ def mean_shift_steps(
         ax.plot(*paths[-1].T, "o", ms=4, color="black")
 
     palette = colours.of(labels, len(peaks), points, key="now", like=colour[final_labels])
+    places = len(np.unique(states[-1].positions.round(6), axis=0))
     seeds = plots.adding(plane(data, f"Bins, and {paths.shape[1]} seeds"), bins)
     return Shown(
         [
             with_window(seeds, data, _climb(points, *window, bandwidth)[0], bandwidth)
             if window
             else seeds,
-            Panel(f"Step {now}: {states[now].moving} windows still climbing", PLANE, None, climbs),
+            on_hills(
+                Panel(
+                    f"Step {now}: {states[now].moving} windows still climbing", PLANE, None, climbs
+                ),
+                points,
+                bandwidth,
+            ),
             plane(
                 data, f"Merged: {len(peaks)} peak{'s' * (len(peaks) > 1)}", palette[labels], peaks
             ),
@@ -183,7 +204,8 @@ def mean_shift_steps(
         f"data, truth = toy_points({points!r})\n"
         f"labels, centers = mean_shift_clustering(data, {bandwidth}, {min_bin_freq}, {now})",
         {"mean_shift": Result("labels", labels, palette)},
-        "Each path has the colour of the peak that it ends at.",
+        f"The {paths.shape[1]} windows stop on {places} different place{'s' * (places > 1)}. "
+        "Each path has the colour of the peak nearest to its end. Darker blue is denser.",
         {"iteration": len(states) - 1},
         drawn="plots.scatter(data, labels, centers)",
     )

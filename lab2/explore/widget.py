@@ -193,7 +193,7 @@ class Explorer:
         text = "\n\n".join(
             filter(None, [fill(note, 100), *map(str, shown.tables), shown.call, again])
         )
-        self.saved.outputs = drawing.sheet._repr_mimebundle_(), ({"text/plain": text}, {})
+        self.saved.outputs = lambda: (drawing.sheet._repr_mimebundle_(), ({"text/plain": text}, {}))
 
     def offers(self, key: str) -> bool:
         """Whether a control has any use with the other settings as they are."""

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arguments import Array, as_choice, as_count, as_number
+from ..arguments import MAX_VALUES, Array, as_choice, as_count, as_number, check_size
+from ..icm import GRIDS, NEIGHBOURS
 from .pictures import load_image
 
 PICTURES = ("coffee", "astronaut", "rocket", "cat", "tissue", "coins", "camera", "text")
@@ -80,3 +81,35 @@ def noisy_scene(kind: str = "shapes", *, noise: float = 20, rng: int = 0) -> tup
     levels, spreads = (np.array(row)[truth] for row in SCENES[kind])
     image = np.random.default_rng(rng).normal(levels, spreads * as_number(noise, "noise"))
     return np.rint(image).clip(0, 255).astype(np.uint8), truth
+
+
+def potts_sample(
+    shape: tuple[int, int], k: int, lam: float, *, sweeps: int = 30, rng: int = 0
+) -> Array:
+    """Draw a map of k labels from ICM's prior, with odds exp(-`lam` × disagreeing pairs / 2).
+
+    It starts from noise, and makes `sweeps` of Gibbs sampling. That is ICM, except that each pixel
+    draws its label by the odds. At a large `lam`, more sweeps would give larger patches.
+
+    Examples
+    --------
+    >>> potts_sample((2, 3), 2, 9).std().item()
+    0.0
+    """
+    (height, width), k = (as_count(side, "shape") for side in shape), as_count(k, "k")
+    check_size("Pixels × k", height * width * k, MAX_VALUES // 10, "Use fewer of either.")
+    lam, chance, classes = (
+        as_number(lam, "lam"),
+        np.random.default_rng(rng),
+        np.arange(k)[:, None, None],
+    )
+    padded = np.pad(chance.integers(k, size=(height, width)), 1, constant_values=-1)
+    for y, x in GRIDS * as_count(sweeps, "sweeps", 0):
+        views = [
+            padded[1 + y + dy : 1 + height + dy : 2, 1 + x + dx : 1 + width + dx : 2]
+            for dy, dx in [(0, 0), *NEIGHBOURS]
+        ]
+        agreeing = (np.array(views[1:])[:, None] == classes).sum(axis=0)
+        odds = np.exp((agreeing - agreeing.max(axis=0)) * (lam / 2)).cumsum(axis=0)
+        views[0][:] = (odds < odds[-1] * chance.random(odds.shape[1:])).sum(axis=0)
+    return padded[1:-1, 1:-1]

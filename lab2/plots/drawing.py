@@ -10,12 +10,13 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate, count
+from itertools import accumulate, count, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -25,6 +26,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..arguments import Array
 from ..io.files import write_new
+from .fingerprint import fingerprint
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
@@ -160,7 +162,8 @@ def _easel() -> tuple[FigureCanvasAgg, Axes]:
     return canvas, canvas.figure.add_axes((0, 0, 1, 1), autoscale_on=False)
 
 
-def _draw(panel: Panel) -> Image.Image:
+def _draw(panel: Panel, inked: list[Artist]) -> Image.Image:
+    """Draw a panel, and add its marks to `inked`."""
     blank, (left, top, right, bottom) = _blank(panel.frame)
     tile, size = blank.copy(), (right - left, bottom - top)
     title = _label(panel.title, min(11.5, 420 / max(len(panel.title), 1)))
@@ -181,6 +184,7 @@ def _draw(panel: Panel) -> Image.Image:
             for artist in [child for child in ax.get_children() if child not in fixed]:
                 ax.draw_artist(artist)
                 artist.remove()
+                inked.append(artist)
         marks = Image.fromarray(np.asarray(canvas.buffer_rgba())).crop((0, 0, *size))
         tile.paste(marks, (left, top), marks)
     return tile
@@ -193,6 +197,7 @@ class Sheet:
     image: Image.Image
     description: str
     boxes: list[Box]  # where each panel's frame lies in the image
+    contents: list[tuple[Panel, list[Artist]]]
 
     @property
     def shown_width(self) -> int:
@@ -219,7 +224,8 @@ class Sheet:
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         data = {
             "image/jpeg": b64encode(self.jpeg).decode(),
-            "text/plain": f"Figure: {self.description}",
+            "text/plain": f"Figure: {self.description}\n"
+            + " ".join(fingerprint(p.image, marks) for p, marks in self.contents),
         }
         return data, {"image/jpeg": {"width": self.shown_width}}
 
@@ -234,8 +240,9 @@ def figure(*panels: Panel, columns: int = 3) -> Sheet:
     'Picture; Classes'
     """
     columns = min(columns, len(panels))
+    contents: list[tuple[Panel, list[Artist]]] = [(panel, []) for panel in panels]
     with _lock:
-        tiles = [_draw(panel) for panel in panels]
+        tiles = list(starmap(_draw, contents))
     rows = [tiles[i : i + columns] for i in range(0, len(tiles), columns)]
     tops = [0, *accumulate(max(tile.height for tile in row) for row in rows)]
     boxes, sheet = [], Image.new("RGB", (columns * WIDTH, tops[-1]), "white")
@@ -244,4 +251,4 @@ def figure(*panels: Panel, columns: int = 3) -> Sheet:
         sheet.paste(tile, (x, y))
         left, top, right, bottom = _blank(panels[i].frame)[1]
         boxes.append((x + left, y + top, x + right, y + bottom))
-    return Sheet(sheet, "; ".join(panel.title for panel in panels), boxes)
+    return Sheet(sheet, "; ".join(panel.title for panel in panels), boxes, contents)
