@@ -11,6 +11,7 @@ import pytest
 from lab2.io.samples import bundled
 
 NOTEBOOKS = sorted(p for p in bundled("notebooks").rglob("*.ipynb") if "checkpoint" not in p.name)
+LESSONS = [path for path in NOTEBOOKS if path.parent.name == "notebooks"]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda p: p.stem)
@@ -30,6 +31,13 @@ def test_an_explorers_cell_can_be_the_first_to_run(path):
             assert imported == ({"explore", "check"} if "check(" in cell.source else {"explore"})
 
 
+@pytest.mark.parametrize("path", LESSONS, ids=lambda p: p.stem)
+def test_every_picture_is_compared(path):
+    for cell in nbformat.read(path, 4).cells:
+        if any("image/jpeg" in output.get("data", {}) for output in cell.get("outputs", [])):
+            assert "nbval-check-output" in cell.metadata.tags
+
+
 @pytest.mark.parametrize(
     ("notebook", "function", "slip"),
     [
@@ -37,6 +45,11 @@ def test_an_explorers_cell_can_be_the_first_to_run(path):
         ("03_mean_shift", "mean_shift_clustering", "right(args[0], args[1] / 2, *args[2:])"),
         ("05_icm", "segICM", "right(*args[:2], args[2] / 2, *args[3:], **options)"),
         ("06_bayes", "segBayes", "right(*args, **options | {'fixed_stdvs': True})"),
+        # These change only pictures: no title and no printed number.
+        ("04_segmentation", "paint", "0 * right(*args)"),
+        ("01_preprocessing", "RGBtoLab", "right(*args)[::-1]"),
+        # Only the explorers call this.
+        ("05_icm", "icm_states", "right(*args[:2], 0, *args[3:])"),
     ],
 )
 def test_nbval_catches_a_planted_fault(tmp_path, notebook, function, slip):
