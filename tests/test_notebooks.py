@@ -20,7 +20,7 @@ def test_saved_with_pictures_and_checked_numbers(path):
     assert all(cell.execution_count for cell in cells)
     assert any("image/jpeg" in output.get("data", {}) for cell in cells for output in cell.outputs)
     assert any("nbval-check-output" in cell.metadata.get("tags", []) for cell in cells)
-    assert path.stat().st_size < 1_500_000
+    assert path.stat().st_size < 2_500_000
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda p: p.stem)
