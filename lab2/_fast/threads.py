@@ -13,7 +13,8 @@ from ..arguments import Array
 Item = TypeVar("Item")
 
 BLOCK = 1 << 16  # array elements that stay in a core's cache from one NumPy call to the next
-CORES = min(os.cpu_count() or 1, 4)  # further threads would only queue for the interpreter
+ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+CORES = min(ALLOWED or 1, 4)  # further threads would only queue for the interpreter
 
 
 @lru_cache(maxsize=1)

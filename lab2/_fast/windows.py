@@ -9,7 +9,7 @@ import numpy as np
 from ..arguments import Array
 from .costs import TIE
 from .points import Points
-from .threads import BLOCK, blocks, in_parallel
+from .threads import BLOCK, CORES, blocks, in_parallel
 
 Finder = Callable[[Array], tuple[Array, Array]]  # from centres to each window's count and sum
 
@@ -34,7 +34,7 @@ def nearest_row(rows: Array, queries: Array) -> Array:
         for part in blocks(len(unsure), reach, 16 * BLOCK):
             at = unsure[part]
             gap, index = tree.query(
-                queries[at], range(1, reach + 1), workers=-1 if len(at) > 5000 else 1
+                queries[at], range(1, reach + 1), workers=CORES if len(at) > 5000 else 1
             )
             tied = gap <= gap[:, :1] * TIE
             found[at] = np.where(tied, index, len(rows)).min(axis=1)

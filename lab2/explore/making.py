@@ -6,9 +6,13 @@ from functools import partial
 from typing import Any
 
 from .controls import Control, Picker, Size
+from .drawing import call_view
 from .pictures import PREVIEW
 from .pointing import CLEARED
-from .widget import Explorer, View, call_view
+from .shown import Shown
+from .widget import Explorer
+
+View = Callable[..., Shown]
 
 SIZE = Size(
     "size",

@@ -16,10 +16,12 @@ from ..course.source import attempted
 from .beside import VIEWS
 from .colours import Colours
 from .controls import Choice, Control
+from .drawing import call_view
 from .pacing import turn
 from .runs import PASSES
+from .settings import Values
 from .shown import Shown
-from .widget import Explorer, Values, call_view
+from .widget import Explorer
 
 SECONDS = 3.0  # for each call
 
@@ -134,10 +136,8 @@ class OwnCode(Explorer):
         shown = call_view(VIEWS[name], colours, missing | {"space": "lab"} | values | extra)
         return replace(shown, limits={"function": self.code.names})
 
-    @property
-    def settings(self) -> str:
-        head, _, rest = super().settings.partition("(")
-        return f"{head}(mine={self.code.literal}{', ' * (rest != ')')}{rest}"
+    def _keywords(self) -> list[str]:
+        return [f"mine={self.code.literal}", *super()._keywords()]
 
     def _hear(self, event: str, **sent: Any) -> None:
         super()._hear(event, **sent)

@@ -1,62 +1,34 @@
 """The one mechanism behind every explorer: settings in, a figure and its call out."""
 
-import inspect
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from html import escape
 from math import inf
-from textwrap import fill
 from typing import Any
 from weakref import WeakSet
 
 import ipywidgets as widgets
 import numpy as np
 
-from ..arguments import MAX_PIXELS
-from ..plots.drawing import Panel, Sheet, figure
 from ..progress import reporter
 from . import pointing
 from .colours import Colours
 from .controls import Control, Slider
+from .drawing import Drawing, View, draw
 from .frontends import PlainOutputs
-from .pacing import Preempted, give_way, turn
-from .pictures import PREVIEW, keep_upload, sized
+from .pacing import Preempted, turn
+from .pictures import PREVIEW, keep_upload
 from .saving import save_results
+from .settings import Settings, Values
 from .shown import Shown
 from .stage import Stage
-
-Values = dict[str, Any]
-View = Callable[..., Shown]
 
 FIRST_LOOK, NEXT_LOOK = 0.04, 0.5  # seconds of a long run before its steps so far are shown
 PAUSE = 0.25  # seconds of rest before the saved picture and the hover values follow
 _everyone: WeakSet["Explorer"] = WeakSet()
-
-
-@dataclass(frozen=True)
-class Drawing:
-    """All that is on show for one setting of the controls."""
-
-    values: Values
-    shown: Shown
-    panels: list[Panel]
-    limits: Values
-    sheet: Sheet
-    colours: Colours
-    unfinished: bool
-
-
-def call_view(view: View, colours: Colours, values: Values) -> Shown:
-    """Call a view with `colours` and the values that it names."""
-    given = values | {"colours": colours}
-    if "pixels" in values:
-        most = MAX_PIXELS if values["pixels"] == "all" else values["pixels"]
-        given["picture"] = sized(values["picture"], most)
-    return view(**{name: given[name] for name in inspect.signature(view).parameters})
 
 
 class Explorer:
@@ -64,23 +36,16 @@ class Explorer:
 
     guesses = True  # whether to draw the neighbouring settings while the user looks
 
-    def __init__(
-        self,
-        name: str,
-        view: Callable[[Colours, Values], Shown],
-        specs: Mapping[str, Control],
-        start: Values,
-    ) -> None:
-        self.name, self.view, self.specs = name, view, specs
-        self.values = self.defaults = {key: spec.check(spec.value) for key, spec in specs.items()}
+    def __init__(self, name: str, view: View, specs: Mapping[str, Control], start: Values) -> None:
+        self.name, self.view, self.specs, self.rules = name, view, specs, Settings(specs)
         self.controls = {key: w for key, spec in specs.items() if (w := spec.build()) is not None}
         self.stage, self.message, self.saved = Stage(), widgets.HTML(), PlainOutputs()
-        self.colours, self.ahead = Colours(), dict[tuple[Any, ...], Drawing]()
+        self.ahead: dict[tuple[Any, ...], Drawing] = {}  # the guesses, by their values
         self.mirroring = False  # while the code, not the user, moves the controls
         self.viewers, self.last_moved = 0, ""
         self.rows = {key: specs[key].row(widget) for key, widget in self.controls.items()}
         with turn():
-            self._show(self._draw(self._after(start)))
+            self._show(draw(view, Colours(), self.rules.after(self.rules.defaults, start)))
             self._mirror()
         for key, widget in self.controls.items():
             widget.observe(partial(self._moved, key), "value")
@@ -101,7 +66,7 @@ class Explorer:
             (
                 "Clear",
                 self.clear,
-                any(key in self.specs and not self.defaults[key] for key in pointing.CLEARED),
+                any(key in self.specs and not self.rules.defaults[key] for key in pointing.CLEARED),
             ),
             ("Save at full size", self.save, self.shown.picture and self.shown.results),
         ]:
@@ -118,82 +83,41 @@ class Explorer:
     @property
     def settings(self) -> str:
         """The line of code that brings these settings back."""
-        implied = self._implied(
-            {key: v for key, v in self.values.items() if v != self.defaults[key]}
-        )
-        words = [
-            f"{key}={self.specs[key].literal(value)}"
-            for key, value in self.values.items()
-            if value != implied.get(key, self.defaults[key])
-        ]
-        return f"explore.{self.name}({', '.join(words)})"
+        return f"explore.{self.name}({', '.join(self._keywords())})"
+
+    def _keywords(self) -> list[str]:
+        return self.rules.keywords(self.values)
 
     def set(self, **changes: Any) -> None:
         """Change settings, and draw. If that fails, nothing has changed."""
         with turn():
             try:
-                values, seconds = self._after(changes), FIRST_LOOK if self.viewers else inf
+                values, seconds = (
+                    self.rules.after(self.values, changes),
+                    FIRST_LOOK if self.viewers else inf,
+                )
                 drawing = self.ahead.get(tuple(values.values()))
                 while not drawing or drawing.unfinished:
                     if drawing:
                         self._show(drawing)
                     self.stage.working = True
-                    drawing, seconds = self._draw(values, seconds), NEXT_LOOK
+                    drawing, seconds = (
+                        draw(self.view, self.drawing.colours, values, seconds),
+                        NEXT_LOOK,
+                    )
                 self._show(drawing)
             finally:
                 self.stage.working = False
                 self._mirror()
                 self._rest()
 
-    def _implied(self, changes: Values) -> Values:
-        """Return the settings that follow from some that change."""
-        specs = [self.specs[key] for key in changes]
-        implied = {key: self.defaults.get(key) for spec in specs for key in spec.resets}
-        for spec, value in zip(specs, changes.values(), strict=True):
-            implied |= spec.sets(value) if spec.sets else {}
-        return {key: value for key, value in implied.items() if key in self.specs}
-
-    def _after(self, changes: Values) -> Values:
-        """Return all the values as they would be after some changes."""
-        for key in changes.keys() - self.specs.keys():
-            raise TypeError(f"No control is named {key!r}. Try {', '.join(self.specs)}.")
-        changes = {key: self.specs[key].check(value) for key, value in changes.items()}
-        implied = self._implied({k: v for k, v in changes.items() if v != self.values[k]})
-        return self.values | {k: self.specs[k].check(v) for k, v in implied.items()} | changes
-
-    def _draw(self, values: Values, seconds: float = inf, guessing: bool = False) -> Drawing:
-        with turn(seconds, guessing=guessing) as now:
-            shown = self.view(colours := self.colours.copy(), values)
-            give_way()
-            panels, limits = pointing.finished(shown, values)
-            sheet = figure(*panels)
-            give_way()
-            assert sheet.jpeg  # encode it now, as this may be ahead of time
-        return Drawing(values, shown, panels, limits, sheet, colours, now.unfinished)
-
     def _show(self, drawing: Drawing) -> None:
-        self.drawing, self.values, self.colours, self.ahead = (
-            drawing,
-            drawing.values,
-            drawing.colours,
-            {},
-        )
-        shown, unfinished = drawing.shown, "The run has not ended yet." * drawing.unfinished
-        note = " ".join(
-            filter(None, [unfinished, shown.note, shown.picture.remark if shown.picture else ""])
-        )
+        self.drawing, self.values = drawing, drawing.values
+        self.ahead.clear()
         again = f"# These settings again:\n{self.settings}"
-        caption = (
-            f"<p>{escape(note)}</p>{''.join(table.html for table in shown.tables)}"
-            f"<small>{pointing.hint(self.values)}</small>"
-            f"<pre>{escape(shown.call)}</pre><pre>{escape(again)}</pre>"
-        )
         live = [pointing.is_live(panel, self.values) for panel in drawing.panels]
-        self.stage.show(drawing.sheet, drawing.panels, live, caption)
-        text = "\n\n".join(
-            filter(None, [fill(note, 100), *map(str, shown.tables), shown.call, again])
-        )
-        self.saved.outputs = lambda: (drawing.sheet._repr_mimebundle_(), ({"text/plain": text}, {}))
+        self.stage.show(drawing.sheet, drawing.panels, live, drawing.caption(again))
+        self.saved.outputs = partial(drawing.outputs, again)
 
     def offers(self, key: str) -> bool:
         """Whether a control has any use with the other settings as they are."""
@@ -246,10 +170,10 @@ class Explorer:
             try:
                 with turn(guessing=True), suppress(ValueError):  # the real move will say why
                     key, value = todo[0]
-                    values, slider = self._after({key: value}), self.controls[key]
+                    values, slider = self.rules.after(self.values, {key: value}), self.controls[key]
                     if self.drawing is drawing and tuple(values.values()) not in self.ahead:
-                        guess = self.ahead[tuple(values.values())] = self._draw(
-                            values, guessing=True
+                        guess = self.ahead[tuple(values.values())] = draw(
+                            self.view, self.drawing.colours, values, guessing=True
                         )
                         self.stage.send_ahead(slider, min(value, slider.max), guess.sheet)
                 del todo[0]

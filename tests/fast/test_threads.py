@@ -47,3 +47,10 @@ def test_a_forked_worker_has_threads_of_its_own():
         threads.in_parallel(lambda _: meeting.wait(), [1, 2])
     """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux has affinity")
+def test_only_the_cores_that_the_process_may_use():
+    confine = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
+    script = f"{confine}; from lab2._fast.threads import CORES; print(CORES)"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"1"

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arguments import as_choice, as_number
 from ..courses import COURSES
-from ..source import written
+from ..source import attempted, written
 from .checks import RUBRICS
 from .solution import SECONDS, Failed, Solution
 from .trial import NOT_TRIED, Advice, Check, Fault, NoMarks, Stopped, Trial, show
@@ -168,7 +168,7 @@ def unmarked(courses: Iterable[str], problem: str) -> Marks:
 def mark_solution(solution: Solution, file: Path, course: str | None, seed: int) -> Marks:
     """Mark a file, for one course or else for those whose functions it has."""
     source = file.read_bytes()
-    courses = [course] if course else [c for c in COURSES if _mentions(source, COURSES[c])]
+    courses = [course] if course else [c for c in COURSES if attempted(file, COURSES[c])]
     try:
         present = solution.start()
     except Failed as failure:
@@ -188,10 +188,6 @@ def mark_solution(solution: Solution, file: Path, course: str | None, seed: int)
         for c in courses
     }
     return Marks(verdicts)
-
-
-def _mentions(source: bytes, names: Iterable[str]) -> bool:
-    return any(f"def {name}(".encode() in source for name in names)
 
 
 def mark(file: Path, course: str | None = None, seconds: float = SECONDS, seed: int = 0) -> Marks:

@@ -106,9 +106,8 @@ def unpacked(entry: Path, course: str | None) -> Iterator[Path]:
             _unzip(entry, folder, sizes)
         else:
             raise Refused("It is not a zip, a folder or a .py file.")
-        if not _solutions(folder, course)[
-            0
-        ]:  # websites wrap each student's zip in a folder or a zip
+        # Websites wrap each student's zip in a folder or a zip.
+        if not _solutions(folder, course)[0]:
             for inner in sorted(filter(Path.is_file, folder.rglob("*.[zZ][iI][pP]"))):
                 _unzip(inner, inner.with_name(f"{inner.name} unpacked"), sizes)
         found = _solutions(folder, course)[1]
