@@ -29,6 +29,10 @@ from .shown import Shown
 Run = Callable[..., Any]
 
 FEWEST, PATIENCE = 300, 1.5  # pixels in the first try, and seconds that a larger one may take
+LEEWAY = {
+    "segICM": " Another order of visiting the pixels changes a few labels, but not the look of it.",
+    "segBayes": " Another smoother moves the borders and keeps more or less speckle, but no more.",
+}
 
 
 def _trouble(error: Exception) -> str:
@@ -235,7 +239,9 @@ def _homework(
 
     def mine(image: Array) -> Array:
         I = lab2.pixel_features(image, "grey").astype(float)
-        labels = as_labels(parts(run(I, passes, *rest), "J", "K", "means")[0], I.size, "J")
+        J = numbers(parts(run(I, passes, *rest), "J", "K", "means")[0], "J")
+        require(J.shape in (I.shape, (I.size,)), f"J should have shape {I.shape}, not {J.shape}.")
+        labels = as_labels(J, I.size, "J")
         require(
             0 <= labels.min() <= labels.max() <= k,
             f"J runs from {labels.min()} to {labels.max()}, for {k} classes.",
@@ -243,19 +249,18 @@ def _homework(
         return labels
 
     picture, yours, note = _as_large_as_time_allows(picture, mine)
-    ours = getattr(lab2, name)(lab2.pixel_features(picture.image, "grey"), passes, *rest)[0]
-    if yours is not None and name != "segKmeans":
-        other = "order of visiting the pixels" if name == "segICM" else "smoother"
-        note += f" Both have the same start. Another {other} gives some other labels, and is fine."
+    X = lab2.pixel_features(picture.image, "grey")
+    ours = getattr(lab2, name)(X, passes, *rest)[0]
+    if yours is not None and name == "segKmeans":  # a pass may as well update first, then label
+        later = lab2.segKmeans(X, passes + 1, *rest)[0]
+        if lab2.accuracy(yours, later) > lab2.accuracy(yours, ours):
+            ours, passes = later, passes + 1
+            note += " Yours labels the pixels once more at the end, so ours does too."
+    elif yours is not None:
+        note += LEEWAY[name]
     listed = ", ".join(str(np.array(argument).tolist()) for argument in [passes, *rest])
-    return _maps(
-        colours,
-        picture,
-        ours,
-        yours,
-        f"{features_code('grey')}\nours = {name}(X, {listed})[0]",
-        note,
-    )
+    code = f"{features_code('grey')}\nours = {name}(X, {listed})[0]"
+    return replace(_maps(colours, picture, ours, yours, code, note), placing=X)
 
 
 def _no_penalty(

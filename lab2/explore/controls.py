@@ -78,10 +78,10 @@ class Slider(Control):
         return kind(self.value, min=self.low, max=self.high, step=self.step, **self._look(195))
 
     def mirror(self, widget: Any, value: Any, limit: Any) -> None:
-        with widget.hold_sync():
-            widget.max = self.high if limit is None else max(limit, self.low)
-            if not isclose(widget.value, value, abs_tol=1e-6):
-                widget.value = min(value, widget.max)
+        # In one message, the page may clamp the value to the old end, and report that as a move.
+        widget.max = self.high if limit is None else max(limit, self.low)
+        if not isclose(widget.value, value, abs_tol=1e-6):
+            widget.value = min(value, widget.max)
 
     def neighbours(self, value: Any, limit: Any) -> list[Any]:
         high = self.high if limit is None else limit
@@ -103,7 +103,8 @@ class Steps(Slider):
             layout={"width": "68px"},
         )
         widgets.dlink((widget, "max"), (play, "max"))
-        widgets.jslink((widget, "value"), (play, "value"))
+        for source, target in (widget, play), (play, widget):  # a link in the page would echo late
+            widgets.dlink((source, "value"), (target, "value"))
         return widgets.HBox([widget, play])
 
     def read(self, widget: Any) -> Any:

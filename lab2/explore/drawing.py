@@ -49,10 +49,10 @@ class Drawing:
         return " ".join(filter(None, said))
 
     def caption(self, again: str) -> str:
-        """Return the live caption's HTML, which ends in the line that gives the settings `again`."""
+        """Return the live caption's HTML. `again` is the line that gives these settings."""
         return (
             f"<p>{escape(self.note)}</p>{''.join(table.html for table in self.shown.tables)}"
-            f"<small>{pointing.hint(self.values)}</small>"
+            f"<small>{pointing.hint(self.shown, self.values)}</small>"
             f"<pre>{escape(self.shown.call)}</pre><pre>{escape(again)}</pre>"
         )
 

@@ -24,7 +24,7 @@ SIZE = Size(
 
 def picker(default: str) -> Picker:
     """Return the control of the picture."""
-    return Picker("picture", default, resets=(*CLEARED, "pixels"))
+    return Picker("picture", default, resets=(*CLEARED, "pixels", "iteration"))
 
 
 def explorer(*graded: str, **controls: Control) -> Callable[[View], Callable[..., Explorer]]:

@@ -4,7 +4,6 @@ import inspect
 import os
 import threading
 import time
-import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -56,9 +55,8 @@ class Code:
             raise TypeError(f"mine must be a function or the path of a file, not {mine!r:.60}.")
         self.loaded: object = None
         self.problem = ""  # why it could not be loaded
-        self.running: list[Solution] = []
+        self.running: Solution | None = None
         self.has: Mapping[str, str] = {}
-        weakref.finalize(self, _close, self.running)
 
     @property
     def version(self) -> object:
@@ -69,9 +67,9 @@ class Code:
     def load(self, name: str) -> None:
         """Start the code's process, unless that is running the code as it now is."""
         if self.loaded != (wanted := (self.version, self.function and name)) or not self.running:
-            _close(self.running)
+            self.close()
             solution = Solution((name, self.function) if self.function else self.file, SECONDS)
-            self.loaded, self.running[:] = wanted, [solution]
+            self.loaded, self.running = wanted, solution
             try:
                 self.has, self.problem = solution.start(), ""
             except Failed as error:
@@ -79,19 +77,20 @@ class Code:
 
     def call(self, name: str, seed: int, *args: Any) -> Any:
         """Return a function's result as lists and numbers, or raise `Failed`."""
-        if self.problem or name not in self.has:
+        if not self.running or self.problem or name not in self.has:
             raise Failed(self.problem or f"{self.file.name} has no function named {name}.")
         request = {"name": name, "args": list(args), "beneath": [], "style": "own", "watch": False}
         try:
-            return self.running[0].call(SECONDS, seed, **request)["value"]
+            return self.running.call(SECONDS, seed, **request)["value"]
         except KeyboardInterrupt:  # its answer would be taken for the next call's
-            _close(self.running)
+            self.close()
             raise
 
-
-def _close(running: list[Solution]) -> None:
-    while running:
-        running.pop().close()
+    def close(self) -> None:
+        """End the code's process."""
+        if self.running:
+            self.running.close()
+        self.running = None
 
 
 def _one_of(functions: set[str], values: Mapping[str, Any]) -> bool:
@@ -133,7 +132,11 @@ class OwnCode(Explorer):
         extra = {"run": run, "name": name, "passes": values.get("iteration", PASSES.value)}
         self.seen = self.code.version
         self.code.load(name)
-        shown = call_view(VIEWS[name], colours, missing | {"space": "lab"} | values | extra)
+        try:
+            shown = call_view(VIEWS[name], colours, missing | {"space": "lab"} | values | extra)
+        finally:
+            if not self.viewers:  # else it stays, for the next move
+                self.code.close()
         return replace(shown, limits={"function": self.code.names})
 
     def _keywords(self) -> list[str]:
@@ -153,4 +156,4 @@ class OwnCode(Explorer):
             time.sleep(0.3)
         self.watching = False
         with turn():
-            _close(self.code.running)
+            self.code.close()

@@ -184,11 +184,11 @@ def mean_shift(
         path = _climb(*run, pixel)
         cloud, gaps = replace(cloud, paths=path[:, None], radius=bandwidth), peaks - path[-1]
         nearest = np.argmin(gaps := np.linalg.norm(gaps, axis=1))
-        note = (
-            f"A window dropped on pixel {pixel} climbs for {len(path) - 1} steps, and stops "
-            f"{gaps[nearest]:.1f} from the peak of class {nearest}. "
-            f"The pixel itself is nearest to the peak of class {labels[pixel]}, so it is in that."
-        )
+        note = f"A window dropped on pixel {pixel} climbs for {len(path) - 1} steps."
+        note += (
+            f" It stops {gaps[nearest]:.1f} from the peak of class {nearest}. The pixel itself "
+            f"is nearest to the peak of class {labels[pixel]}, so it is in that."
+        ) * (now.moving == 0)
     moving, title = [state.moving for state in states], f"{now.moving} windows still climbing"
     curve = plots.curves(
         range(len(states)), {"": moving}, title, "iteration", "windows", now=now.iteration

@@ -38,15 +38,25 @@ def is_live(panel: Panel, values: Values) -> bool:
     return on_toys or panel.values is not None
 
 
-def hint(values: Values) -> str:
+def _placing(shown: Shown, values: Values) -> Array | None:
+    cloud = _cloud(shown)
+    return cloud.X if cloud and values.get("click") == PLACES else shown.placing
+
+
+def hint(shown: Shown, values: Values) -> str:
     """Say what the pointer can do."""
+    on_toys = bool(values.keys() & {"x", "window", "means"}) and not shown.picture
     said = []
-    if "row" in values:
+    if _placing(shown, values) is not None or (on_toys and "means" in values):
+        said.append("Click to place a starting mean.")
+    elif on_toys or "row" in values:
         said.append(
-            "Click a pixel to " + ("place a mean." if values.get("click") == PLACES else "ask why.")
+            "Click to drop a window."
+            if values.keys() & {"x", "window"}
+            else "Click a pixel to ask why."
         )
-    elif values.keys() & {"means", "x", "window"}:
-        said.append(f"Click to {'place a mean' if 'means' in values else 'drop a window'}.")
+    if values.get("means"):
+        said.append("Clear, or another k or feature, forgets the means placed.")
     if "box" in values:
         said.append("Drag a box to light up its pixels.")
     keys = "Keys on the picture: arrows, Page Down (next panel), Enter (click), Space (box), Esc."
@@ -78,8 +88,8 @@ def meaning(
         )
         gaps = sum(((features[..., i] - at[n]) / spans[n]) ** 2 for n, i in enumerate(panel.axes))
         y, x = divmod(int(np.argmin(gaps)), features.shape[1])
-    if values.get("click") == PLACES and (cloud := _cloud(shown)):
-        return _placed(values, np.ravel(cloud.X[int(y), int(x)]).tolist())
+    if (X := _placing(shown, values)) is not None:
+        return _placed(values, np.ravel(X[int(y), int(x)]).tolist())
     return {"row": y, "column": x} if "row" in values else {}
 
 

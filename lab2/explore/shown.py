@@ -62,6 +62,7 @@ class Shown:
     picture: Picture | None = None
     tables: Sequence[Table] = ()
     drawn: str = ""  # the code of the panels that the call draws: by default, the results
+    placing: Array | None = None  # the features from which a click takes a starting mean
     telling: Callable[[], Array] | None = None  # marks the pixels worth asking "why?" about
 
     @property

@@ -105,7 +105,8 @@ function render({ model, el }) {
       [cursor, anchor] = [middle(live.at(turn % live.length)), undefined];
     } else if (event.key == " ") anchor = cursor;
     else if (event.key == "Enter" && !event.shiftKey) finish(Boolean(anchor));
-    else if (event.key == "Escape") (anchor = undefined), model.send({ event: "clear" });
+    else if (event.key == "Escape" && anchor) anchor = undefined;
+    else if (event.key == "Escape") model.send({ event: "clear" });
     else return;
     event.preventDefault();
     event.stopPropagation();

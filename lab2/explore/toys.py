@@ -19,7 +19,7 @@ from .colours import Colours
 from .controls import Choice, Pointed, Slider, Steps
 from .making import explorer
 from .panels import on_hills, plane, with_window
-from .pointing import MEANS, PLANE
+from .pointing import MEANS, PLANE, Values
 from .runs import K, Means, one_climb
 from .shown import Result, Shown
 
@@ -38,12 +38,16 @@ def _k_means_run(points: str, k: int, init: str | Means, seed: int) -> list[KMea
     return list(lab2.k_means_states(lab2.toy_points(points)[0], k, init=init, rng=seed))
 
 
+def _unplaced(values: Values) -> bool:
+    return not values["means"]
+
+
 @explorer(
     "k_means_clustering",
     points=POINTS,
-    init=Choice("start", "random", ("random", "k-means++"), resets=K.resets),
+    init=Choice("start", "random", ("random", "k-means++"), resets=K.resets, needs=_unplaced),
     k=replace(K, high=8),
-    seed=Slider("seed", 0, 0, 30, resets=K.resets),
+    seed=Slider("seed", 0, 0, 30, resets=K.resets, needs=_unplaced),
     iteration=Steps("half-step", 600, 0, 600),
     means=MEANS,
 )

@@ -229,7 +229,8 @@ class Explorer:
 
     def clear(self) -> None:
         """Forget the pixel, the box and the means that were pointed at."""
-        self.set(**{key: None for key in pointing.CLEARED if key in self.specs})
+        keys = [*pointing.CLEARED, *["iteration"] * bool(self.values.get("means"))]
+        self.set(**{key: self.rules.defaults[key] for key in keys if key in self.specs})
 
     def find_pixel(self) -> str | None:
         """Jump to a pixel whose neighbours decide its label."""

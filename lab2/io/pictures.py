@@ -42,6 +42,8 @@ def _decode(file: IO[bytes]) -> Image.Image:
     """Decode to a picture of 8 bits a sample."""
     head = file.read(32)
     file.seek(0)
+    if head.startswith(b"MATLAB"):
+        raise Unreadable('it is a MATLAB file. Take an image from it: load_mat(path)["name"]')
     if head.startswith(TIFF) and (tiff := decode_tiff(file)):
         return tiff
     try:

@@ -89,12 +89,32 @@ def test_hover_click_drag_and_keys(lab, photo):
     expect(live.locator(".lab2-readout").nth(2)).to_have_text(f"(200, 10) class {label}")
 
 
+def test_a_quick_drag_moves_no_other_slider_and_play_runs_to_the_end(lab):
+    page = lab[0]
+    live = show(lab, "drag", "from lab2 import explore\nexplore.icm(row=44, column=99)")
+    track = slider(live, "λ").locator("../..").bounding_box()
+    slider(live, "λ").hover()
+    page.mouse.down()
+    for share in 0, 1, 0, 1, 0, 0.5:
+        page.mouse.move(track["x"] + share * track["width"], track["y"], steps=12)
+    page.mouse.up()
+    end = "explore.icm(lam=3.0, row=44, column=99)"
+    expect(live).to_contain_text(end)
+    page.wait_for_timeout(1500)
+    expect(live).to_contain_text(end)
+    live.locator(".widget-play button").first.click()
+    expect(live).to_contain_text("iteration=")
+    expect(live).to_contain_text(end)
+
+
 def test_own_code_follows_its_file(lab):
     source = "def segKmeans(I, iter, means):\n    return {}\n"
     (lab[2] / "a.py").write_text(source.format("I[999]"))
     call = "explore.icm(mine='a.py', means=[0, 200], iteration=0)"
     live = show(lab, "own", f"from lab2 import explore\n{call}")
     expect(live).to_contain_text("at line 2 of a.py: return I[999]")
+    (lab[2] / "a.py").write_text(source.format("[1 for _ in __import__('itertools').count() if 0]"))
+    expect(live).to_contain_text("endless loop? at line 2")
     (lab[2] / "a.py").write_text(source.format("(I > 100) * 1, I, means"))
     expect(live.get_by_alt_text("In black: 0 pixels differ")).to_be_visible()
 

@@ -57,13 +57,33 @@ def test_differences_are_counted_in_matching_colours_and_edits_are_picked_up():
         ("while True: pass", "endless loop?\n  at line 2"),
         ("return 7", "should return J, K, means, but returned 7"),
         ("return (", "SyntaxError"),
-        ("return I[:2], I, means", "J should hold"),
+        ("return I[:2], I, means", "J should have shape"),
+        ("return I.T * 0, I, means", "J should have shape"),
     ],
 )
 def test_trouble_is_told_beside_our_result(body, said):
     Path("a.py").write_text(f"def segICM(I, iter, lam, means):\n    {body}\n")
     explorer = explore.icm(mine="a.py")
     assert said in explorer.shown.note and titles(explorer)[:2] == ["Yours: no result", "Ours"]
+
+
+def test_either_way_of_counting_passes_agrees_from_means_that_are_clicked():
+    def my_segKmeans(I, iter, means):
+        J = abs(I[..., None] - means).argmin(axis=2)
+        for _ in range(iter):
+            means = [I[j == J].mean() for j in range(len(means))]
+            J = abs(I[..., None] - means).argmin(axis=2)
+        return J, I, means
+
+    explorer = explore.icm(mine=my_segKmeans)
+    for place in [3, 3], [150, 60]:
+        explorer.point(1, place)
+    image = explorer.shown.picture.image
+    assert explorer.values["means"] == ((image[3, 3],), (image[60, 150],))
+    explorer.set(iteration=1)
+    assert titles(explorer)[2].startswith("In black: 0 ") and "once more" in explorer.shown.note
+    explorer.clear()
+    assert explorer.settings == "explore.icm(mine=my_segKmeans, k=2)"
 
 
 def test_slow_code_gets_a_smaller_picture():

@@ -235,6 +235,7 @@ def test_what_cannot_be_read_rightly_is_refused_by_name(tmp_path):
     with tifffile.TiffWriter(tmp_path / "raw") as raw:
         raw.write(np.ones((2, 2, 3), "u1"), subfiletype=1, subifds=1)
         raw.write(np.ones((8, 8), "u2"))
+    scipy.io.savemat(tmp_path / "MATLAB", {"I": np.eye(2)})
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match=f": it .*{path.name}"):
             load_image(path)

@@ -11,6 +11,7 @@ import multiprocessing.pool
 import os
 import pickle
 import random
+import signal
 import sys
 import threading
 import time
@@ -226,6 +227,7 @@ def main() -> None:
     for stream in 0, 1:
         os.dup2(nothing.fileno(), stream)
     faulthandler.enable(2)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # an idle kernel hands down "ignore"
     sys.stdout = sys.stderr = nothing
     warnings.simplefilter("ignore")
     make_repeatable()
