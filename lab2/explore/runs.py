@@ -25,7 +25,10 @@ More = TypeVar("More")
 K = Slider("k", 3, 1, 6, resets=("means",))
 LAM = Slider("λ", 1.0, 0, 6, 0.25, sets=lambda lam: {"try_lam": lam})
 PASSES = Steps("iteration", 5, 0, 40)
-TRY_LAM = replace(LAM, label="try λ", sets=None, needs=lambda values: values["row"] is not None)
+# It follows λ. Up to 8, the page's arithmetic is exact, and so it reports no move of its own.
+TRY_LAM = replace(
+    LAM, label="try λ", high=8, sets=None, needs=lambda values: values["row"] is not None
+)
 
 
 @per_picture
