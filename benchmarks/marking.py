@@ -1,4 +1,4 @@
-"""Time `lab2 check` on one typical submission, and `lab2 grade` on a class of 150.
+"""Time `lab2 check` on one typical submission, `lab2 grade` on a class of 150, and `lab2 handin`.
 
     python benchmarks/marking.py
 
@@ -14,7 +14,7 @@ import zipfile
 from itertools import cycle
 from pathlib import Path
 
-from lab2.course.courses import COURSES
+from lab2.course.courses import COURSES, WRITE_UPS, worked_file
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from variants import FRAGILE, RIGHT, WRONG, edited
@@ -43,7 +43,12 @@ def main() -> None:
                 seconds("grade", course, folder, "--out", out),
             )
             rows = len((out / "marks.csv").read_text("utf-8").splitlines()) - 1
-            print(f"{course}: check {one:.1f} s, grade {whole:.0f} s for {rows} submissions")
+            write_up = worked_file(course, WRITE_UPS[course])
+            zipped = seconds("handin", course, "me", "--notebook", write_up, "--out", scratch)
+            print(
+                f"{course}: check {one:.1f} s, grade {whole:.0f} s for {rows} submissions", end=""
+            )
+            print(f", handin {zipped:.1f} s")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ Pictures come from FOLDER, or else from data/. Run it on a quiet machine.
 """
 
 import argparse
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -16,12 +17,17 @@ from typing import Any
 import cv2
 import faiss
 import numpy as np
+from dipy.segment.mrf import ConstantObservationModel, IteratedConditionalModes
+from maxflow.fastmin import aexpansion_grid
 from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.color import rgb2lab
+from skimage.io import imread
+from skimage.segmentation import felzenszwalb
 from sklearn import cluster
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_info
 
 import lab2
 from lab2.arguments import Array, pixel_rows
@@ -170,8 +176,40 @@ def plain_race(name: str, ours: Callable[..., Any], plain: Callable[..., Any], *
 
 
 def icm(pictures: list[Array]) -> Iterator[float]:
+    """Time the passes alone: each side's time at iter=0 is its start, and is taken off."""
     for name, X, means in relaxation_cases(pictures):
-        yield plain_race(name, lab2.segICM, PLAIN.segICM, X, -1, 200, means)
+        (ours, result), (plain, theirs), (our_start, _), (plain_start, _) = (
+            timed(partial(method, X, passes, 200, means))
+            for passes in (-1, 0)
+            for method in (lab2.segICM, PLAIN.segICM)
+        )
+        ratio = (plain - plain_start) / (ours - our_start)
+        print(f"{name:32}{(ours - our_start) * 1e3:7.2f} ms {ratio:6.2f}× in the passes, ", end="")
+        print(f"{plain / ours:5.2f}× in all  {same_labels(result, theirs)}")
+        yield ratio
+
+
+def hmrf(pictures: list[Array]) -> Iterator[float]:
+    """dipy's compiled ICM step, for as many passes as ours needs, with NumPy for the means.
+
+    It is for grey volumes, and has 4 neighbours in a plane, so its labels differ.
+    """
+
+    def dipy(X: Array, passes: int, means: Array) -> tuple[Array]:
+        volume, k, search = X[..., None].astype(float), len(means), IteratedConditionalModes()
+        costs = ConstantObservationModel().negloglikelihood
+        labels = search.initialize_maximum_likelihood(costs(volume, means, np.full(k, 100.0), k))
+        for _ in range(passes):
+            labels = search.icm_ising(costs(volume, means, np.full(k, 100.0), k), 1.0, labels)[0]
+            sums = np.bincount(labels.ravel(), volume.ravel(), k)
+            means = sums / np.maximum(np.bincount(labels.ravel(), minlength=k), 1)
+        return (labels,)
+
+    for name, X, means in relaxation_cases(pictures):
+        if X.ndim == 2:
+            ours = partial(lab2.segICM, X, -1, 200, means)
+            peer = partial(dipy, X, ours().iterations, means.ravel())
+            yield race(name, ours, {"dipy": peer}, same_labels)
 
 
 def bayes(pictures: list[Array]) -> Iterator[float]:
@@ -203,12 +241,13 @@ def width(pictures: list[Array]) -> Iterator[float]:
     photo, toy = sized(pictures[0], SMALL), lab2.toy_points()[0]
     pixels, noise = pixel_rows(photo), RNG.random((67_500, 3)) * 255
     placed = pixel_rows(lab2.pixel_features(photo, "lab", position=100))
-    deep = RNG.normal(RNG.normal(0, 1, (8, 32)).repeat(2500, axis=0))
+    deep = RNG.normal(RNG.normal(0, 0.3, (8, 32)).repeat(6250, axis=0))  # 8 blobs that overlap
     for name, data, k in [
         ("toy", toy, 3),
         ("noise", noise, 8),
         ("5 features", placed, 8),
         ("32 features", deep, 8),
+        ("32 features, one blob", RNG.normal(size=deep.shape), 8),
         ("photo", pixels, 64),
     ]:
         yield kmeans_race(f"k-means, {name}, k = {k}", data, k)
@@ -217,7 +256,8 @@ def width(pictures: list[Array]) -> Iterator[float]:
         ("toy", toy, 1.5),
         ("noise", noise, 40),
         ("5 features", placed, 20),
-        ("32 features", deep[::10], 7),
+        ("32 features", deep[::25], 7),
+        ("5 features", placed, 12),
         ("photo", pixels, 0.7),
     ]:
         yield meanshift_race(f"mean shift, {name}, b = {b}", data, b)
@@ -256,6 +296,46 @@ def width(pictures: list[Array]) -> Iterator[float]:
     yield race("estimate_bandwidth", ours, {"sklearn": theirs}, lambda a, b: f"{a:.0f} for {b:.0f}")
 
 
+def features(pictures: list[Array]) -> Iterator[float]:
+    """The functions around the methods, against what a user would otherwise call."""
+    for size in (481, 321), HUGE:
+        photo = sized(pictures[0], size)
+        if size != HUGE:
+            ours, peer = (
+                partial(lab2.segment_regions, photo),
+                partial(felzenszwalb, photo, 300, 0.8, 1000),
+            )
+            yield race(f"segment_regions {size}", ours, {"Felzensz.": peer}, lambda *_: "")
+        small = lab2.shrink(photo, min(125_000, photo.size // 30))
+        labels = lab2.k_means_segmentation(small, 5)[0].reshape(small.shape[:2])
+        stretch = partial(ndimage.zoom, labels, np.divide(size[::-1], labels.shape), order=0)
+        yield race(
+            f"enlarge {size}",
+            partial(lab2.enlarge, labels, photo),
+            {"zoom": stretch},
+            lambda *_: "",
+        )
+        for kind, samples in ("jpg", photo), ("png", photo), ("tif", photo * np.uint16(16)):
+            with tempfile.TemporaryDirectory() as folder:
+                cv2.imwrite(path := f"{folder}/a.{kind}", samples)
+                peers = {"skimage": partial(imread, path), "OpenCV": partial(cv2.imread, path)}
+                yield race(
+                    f"load_image {size} {kind}",
+                    partial(lab2.load_image, path),
+                    peers,
+                    lambda *_: "",
+                )
+    for size in SMALL, MEDIUM:
+        X = lab2.pixel_features(sized(pictures[0], size), "grey")
+        means = lab2.k_means_segmentation(X, 4)[1].ravel()
+
+        def maxflow(X: Array = X, means: Array = means) -> tuple[Array]:
+            return (aexpansion_grid((X[..., None] - means) ** 2, 400 * (1 - np.eye(4))),)
+
+        ours = partial(lab2.graph_cut, X, 200, means)  # PyMaxflow's grid has 4 neighbours, not 8
+        yield race(f"graph_cut {size}", ours, {"PyMaxflow": maxflow}, same_labels)
+
+
 def scale(pictures: list[Array]) -> Iterator[float]:
     """Compare 12 MP with 1.2 MP. The ratios are of time."""
     photos = [sized(pictures[0], size) for size in ((1265, 949), HUGE)]
@@ -279,7 +359,8 @@ def scale(pictures: list[Array]) -> Iterator[float]:
 
 def main() -> None:
     parts = {
-        f.__name__: f for f in (kmeans, default, meanshift, icm, bayes, preprocess, width, scale)
+        f.__name__: f
+        for f in (kmeans, default, meanshift, icm, hmrf, bayes, preprocess, width, features, scale)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
@@ -289,6 +370,7 @@ def main() -> None:
     if args.folder:
         paths = sorted(p for p in args.folder.rglob("*") if p.suffix.lower() in (".jpg", ".png"))
         pictures = [lab2.load_image(paths[i * len(paths) // 8]) for i in (1, 3, 5, 7)]
+    print("BLAS kernels:", *{pool.get("architecture") for pool in threadpool_info()} - {None})
     for name in args.only.split(","):
         print(f"\n== {name}: our time, ratio to the fastest peer, our peak memory, agreement")
         ratios = list(parts[name](pictures))

@@ -335,11 +335,12 @@ def _score(run: Run, name: str, kind: str, noise: int) -> Shown:
             yours,
             f"The scores differ by at most {np.abs(np.subtract(yours, lines['ours'])).max():.3f}.",
         )
+    same = bool(yours) and np.allclose(yours, lines["ours"], atol=1e-3)
     return Shown(
         [
             plots.classes(truth, "Truth"),
             plots.classes(lab2.match_labels(maps[2], truth).reshape(truth.shape), "k-means, k = 3"),
-            plots.curves(ks, lines, f"The {name} of k-means", "k", name),
+            plots.curves(ks, lines, f"The {name} of k-means{', on one line' * same}", "k", name),
         ],
         f"{picture.source}\nlabels = k_means_segmentation(img[::4, ::4], 3)[0]\n"
         f"ours = {name}(labels, truth[::4, ::4])",
