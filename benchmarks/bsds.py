@@ -50,10 +50,10 @@ PEERS: dict[str, tuple[Callable[..., Array], list[list[float]], tuple[float, ...
     "Felzenszwalb": (
         felzenszwalb,
         [[150, 300, 500], [0.8, 1.5], [1000, 2500, 5000]],
-        (300, 0.8, 1000),
+        (300, 1.5, 1000),
     ),
-    "OpenCV mean shift": (opencv_mean_shift, [[10, 20], [12, 20, 30], [300, 1000]], (15, 30, 1000)),
-    "Lab k-means": (raw_clusters, [[2, 3, 4, 6]], (4,)),
+    "OpenCV mean shift": (opencv_mean_shift, [[10], [12, 20, 30], [300, 1000]], (10, 30, 1000)),
+    "Lab k-means": (raw_clusters, [[2, 3, 4, 6]], (3,)),
 }
 
 

@@ -258,7 +258,7 @@ def width(pictures: list[Array]) -> Iterator[float]:
         ("5 features", placed, 20),
         ("32 features", deep[::25], 7),
         ("5 features", placed, 12),
-        ("photo", pixels, 0.7),
+        ("photo", pixels[::10], 0.7),
     ]:
         yield meanshift_race(f"mean shift, {name}, b = {b}", data, b)
     labels, means = lab2.k_means_segmentation(photo, 4)
@@ -303,7 +303,7 @@ def features(pictures: list[Array]) -> Iterator[float]:
         if size != HUGE:
             ours, peer = (
                 partial(lab2.segment_regions, photo),
-                partial(felzenszwalb, photo, 300, 0.8, 1000),
+                partial(felzenszwalb, photo, 300, 1.5, 1000),
             )
             yield race(f"segment_regions {size}", ours, {"Felzensz.": peer}, lambda *_: "")
         small = lab2.shrink(photo, min(125_000, photo.size // 30))

@@ -64,12 +64,12 @@ def icm_states(
     # 1. Start from plain k-means.
     start = pixel_classes(I, means, ncov)
     last(whole_passes(start, -1))  # leaves `start` where k-means ends
-    classes, means = GridPartition(start, NEIGHBOURS), start.means
+    classes, means = GridPartition(start, NEIGHBOURS, lam), start.means
     yield ICMState(0, lam == 0, classes.snapshot(), lam)  # with no penalty, it has converged
     for iteration in rounds:
         # 2. Give each pixel the label with the least data cost + lam × neighbours that disagree.
         #    No two pixels of a grid are neighbours, so a whole grid can safely change at once.
-        changes = sum(classes.assign(grid, means, lam) for grid in GRIDS)
+        changes = sum(classes.assign(grid, means) for grid in GRIDS)
         # 3. Move each mean to the average of its pixels.
         means = classes.averages(means)
         yield ICMState(iteration, changes == 0, classes.snapshot(), lam)

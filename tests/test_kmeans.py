@@ -114,3 +114,11 @@ def test_a_huge_value_leaves_no_trace_in_the_class_that_it_left(rng, huge):
     expected = [-1.3 * huge, data[:1000].mean(), 1.3 * huge]
     assert_allclose(k_means_clustering(data, 3, init=means)[1].ravel(), expected, rtol=1e-12)
     assert_allclose(lab2.segICM(data[None], 3, 1, means)[2], expected, rtol=1e-12)
+
+
+def test_scikit_learns_labels_on_many_overlapping_features(rng):
+    data = rng.normal(rng.normal(0, 0.3, (8, 32)).repeat(400, axis=0))
+    fit = KMeans(8, init=data[:8], n_init=1, tol=0).fit(data)
+    labels, centers = k_means_clustering(data, 8, init=data[:8])
+    assert_array_equal(labels, fit.labels_)
+    assert_allclose(centers, fit.cluster_centers_, atol=1e-12)

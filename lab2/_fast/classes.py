@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arguments import Array
 from .costs import data_costs
-from .points import Points, lookup
+from .points import Points, columns, lookup
 from .threads import blocks
 
 
@@ -50,16 +50,20 @@ class Classes:
             self.means, self.offsets = means, means - self.points.origin
         return self.offsets
 
-    def _move(self, index: Array, old: Array | None, new: Array, weighted: bool = False) -> None:
-        """Move points from classes `old` to `new`: once each, or every copy if `weighted`."""
-        for part in blocks(len(index), max(4 * self.sums.shape[1], self.k)):
-            values = np.ones((self.sums.shape[1], part.stop - part.start))
-            x = self.points.x.take(index[part], axis=1, out=values[1 : 1 + self.d], mode="wrap")
+    def _move(
+        self, index: Array | None, old: Array | None, new: Array, weighted: bool = False
+    ) -> None:
+        """Move some points, or all, from classes `old` to `new`: every copy, if `weighted`."""
+        for part in blocks(len(new), max(min(4 * self.sums.shape[1], 32), self.k)):
+            at = part if index is None else index[part]
+            x = columns(self.points.x, at)
+            values = np.empty_like(x, shape=(self.sums.shape[1], x.shape[1]))
+            values[0], values[1 : 1 + self.d] = 1, x
             if self.squares:
                 values[1 + self.d : -1] = x * x
             np.einsum("dn,dn->n", x, x, out=values[-1])
-            if weighted:
-                values *= self.points.weight.take(index[part])
+            if weighted and self.points.count < len(self.points.inverse):
+                values *= self.points.weight[at]
             change = new[part] == self.numbers  # 1 for the class joined, -1 for the one left
             if old is not None:
                 change = change.view(np.int8) - (old[part] == self.numbers).view(np.int8)
@@ -83,7 +87,7 @@ class Snapshot:
     def _values_at(self, place: Any) -> tuple[Array, tuple[int, ...]]:
         """Return the `(d, n)` offsets of the points at an index, and the shape that it picks."""
         index = self.points.inverse.reshape(self.shape)[place]
-        return self.points.x.take(np.ravel(index), axis=1), np.shape(index)
+        return columns(self.points.x, np.ravel(index)), np.shape(index)
 
 
 @dataclass
@@ -116,7 +120,7 @@ class CostSnapshot(Snapshot):
         points, labels, total = self.points, self.stored.ravel(), 0.0
         for part in blocks(len(labels), self.whitener[0].size + len(points.x)):
             label = labels[part].astype(np.intp)
-            x = points.x.take(points.inverse[part], axis=1) if self.by_pixel else points.x[:, part]
+            x = columns(points.x, points.inverse[part] if self.by_pixel else part)
             offset, white = x - self.offsets.T.take(label, axis=1), self.whitener.take(label, 0)
             offset = np.einsum("nij,jn->in", white, offset) if white.ndim == 3 else white * offset
             total += (offset**2 if self.by_pixel else offset**2 * points.weight[part]).sum()

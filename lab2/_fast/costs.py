@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arguments import Array
-from .points import Points
+from .points import Points, columns
 from .threads import BLOCK, blocks
 
 TIE = 1 + 1e-10  # costs within this ratio are equal, so rescaling the data breaks no tie
@@ -40,7 +40,7 @@ class Assigner:
         self.radius = float(np.linalg.norm(points.high - self.middle)) or 1.0
         stretch = float(np.abs(whitener).reshape(k, -1).sum(axis=1).max())
         self.unit, self.white = self.radius * stretch, whitener / stretch
-        self.table = np.ones((d + 2, points.count), np.float32)  # rows: u, 1, |u|²
+        self.table = np.ones_like(points.x, np.float32, shape=(d + 2, points.count))  # u, 1, |u|²
         for part in blocks(points.count, d):
             u = (points.x[:, part] - self.middle[:, None]) * (1 / self.radius)
             self.table[:-2, part], self.table[-1, part] = u, np.einsum("dn,dn->n", u, u)
@@ -61,20 +61,26 @@ class Assigner:
         self.means = means
 
     def assign(
-        self, index: Array, votes: Array | None = None, lam: float = 0, keep: Array | None = None
+        self,
+        index: Array | None,
+        votes: Array | None = None,
+        lam: float = 0,
+        keep: Array | None = None,
     ) -> tuple[Array, Array]:
-        """Return the labels of points `index`, and the drift at which each is due again.
+        """Return the labels of points `index`, or of all, and the drift at which each is due again.
 
         For ICM, class j costs point i `lam` more for each label in `votes[:, i]` that is not
         j, and `keep` holds the labels that win a tie.
         """
-        labels, due = np.empty(len(index), self.classes.dtype), np.zeros(len(index), np.float32)
+        n = self.points.count if index is None else len(index)
+        labels, due = np.empty(n, self.classes.dtype), np.zeros(n, np.float32)
         if self.points.count * self.means.size > 6000 or votes is not None:  # worth a screen
             self._screen(index, votes, lam, labels, due)
         doubtful = (due == 0).nonzero()[0]
         for part in blocks(len(doubtful), self.means.size):
             at = doubtful[part]
-            costs = data_costs(self.points.x.take(index[at], axis=1), self.means, self.whitener)
+            x = columns(self.points.x, at if index is None else index[at])
+            costs = data_costs(x, self.means, self.whitener)
             if votes is not None:
                 against = self._against(votes[:, at])
                 costs += lam * (against - against.min(axis=0))
@@ -101,12 +107,12 @@ class Assigner:
 
     @np.errstate(over="ignore", invalid="ignore")  # overflow just makes a close call
     def _screen(
-        self, index: Array, votes: Array | None, lam: float, labels: Array, margins: Array
+        self, index: Array | None, votes: Array | None, lam: float, labels: Array, margins: Array
     ) -> None:
         """Fill in likely labels, and margins that rounding cannot close: 0 for a close call."""
         terms, tags = self._terms(), self.classes.astype(np.uint32)
-        for part in blocks(len(index), max(terms.shape), 2 * BLOCK):
-            costs = terms @ self.table.take(index[part], axis=1, mode="wrap")
+        for part in blocks(len(labels), max(len(terms), min(terms.shape[1], 12)), 2 * BLOCK):
+            costs = terms @ columns(self.table, part if index is None else index[part])
             if self.white.ndim == 3:
                 costs = np.square(costs, out=costs).reshape(*self.means.shape, -1).sum(axis=1)
             if votes is not None:

@@ -86,7 +86,7 @@ class ProbabilityField(Classes):
         self.strips = self.smooth.strips(self.k)
         self.probabilities = np.broadcast_to(1 / self.k, (self.k, *shape))
         likeliest = _largest(self.likelihoods(means, stdvs))
-        self._move(np.arange(points.count), None, likeliest, weighted=True)
+        self._move(None, None, likeliest, weighted=True)
         self.labels = self.largest = lookup(likeliest, points.inverse).reshape(shape)
         self.counted = self.labels.ravel()  # the labels in the sums, where k is no class
         self.outliers = np.flatnonzero(outliers[points.inverse] if outliers.any() else [])

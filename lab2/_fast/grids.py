@@ -1,6 +1,7 @@
 """ICM's two steps. A pixel is looked at again only if a neighbour or the means have moved."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..arguments import Array
 from .classes import Classes, CostSnapshot
 from .partition import Partition
+from .points import lookup
 from .threads import blocks
 
 Pair = tuple[int, int]
@@ -21,23 +23,46 @@ class GridPartition(Classes):
     a rim with a label that is no class's: it adds the same penalty to all, and changes no choice.
     """
 
-    def __init__(self, start: Partition, neighbours: Sequence[Pair]) -> None:
+    def __init__(self, start: Partition, neighbours: Sequence[Pair], lam: float) -> None:
         points = start.points
         super().__init__(points, start.means)
         self.offsets, self.sums, self.shape = start.offsets, start.sums, start.shape
         self.assigner, self.worn = start.assigner, start.worn
         self.changed = False  # since the means were last averaged
         self.rows, self.columns = ((side + 1) // 2 + 2 for side in self.shape)
-        self.labels = self._spread(start.snapshot().labels(), self.k)
+        self.labels = self._spread(labels := start.snapshot().labels(), self.k)
         self.point = self._spread(points.inverse.reshape(self.shape), 0)  # which distinct point
-        self.due = self._spread(np.zeros(self.shape, np.float32), np.nan)  # NaN is never due
+        self.lam, self.due = (
+            lam,
+            self._spread(self._first_due(start, labels, neighbours, lam), np.nan),
+        )
         self.steps = {
             (y, x): np.array([[self._place(y + dy, x + dx)] for dy, dx in neighbours])
             - self._place(y, x)
             for y, x in PARITIES
         }
 
-    def assign(self, grid: Pair, means: Array, lam: float) -> int:
+    def _first_due(
+        self, start: Partition, labels: Array, neighbours: Sequence[Pair], lam: float
+    ) -> Array:
+        """Return the drift at which each pixel is first due. The rim's NaN never is.
+
+        Away from borders, all the pixels of one colour have the same margin, so few need a look.
+        """
+        due, (height, width) = np.zeros(self.shape, np.float32), self.shape
+        if 2 * self.points.count < labels.size and min(height, width) > 2:
+            votes = np.broadcast_to(start.labels, (len(neighbours), self.points.count))
+            best, by_colour = self.assigner.assign(None, votes, lam, start.labels)
+            by_colour = np.where(
+                best == start.labels, np.minimum(by_colour, 1e30), 0
+            )  # not 0 × inf
+            inner = due[1:-1, 1:-1]
+            inner[:] = lookup(by_colour, self.points.inverse).reshape(self.shape)[1:-1, 1:-1]
+            views = (labels[1 + y : height - 1 + y, 1 + x : width - 1 + x] for y, x in neighbours)
+            inner *= reduce(np.logical_and, (view == labels[1:-1, 1:-1] for view in views))
+        return due
+
+    def assign(self, grid: Pair, means: Array) -> int:
         """Give each pixel of a grid the class of least data cost + `lam` × neighbours against.
 
         `grid` is (row parity, column parity). Return how many labels changed.
@@ -49,7 +74,9 @@ class GridPartition(Classes):
         for part in blocks(len(waiting), 2):
             at = waiting[part]
             point, old = self.point.take(at), self.labels.take(at)
-            new, self.due[at] = self.assigner.assign(point, self.labels.take(at + steps), lam, old)
+            new, self.due[at] = self.assigner.assign(
+                point, self.labels.take(at + steps), self.lam, old
+            )
             moved = np.flatnonzero(new != old)
             if len(moved):
                 self.labels[at[moved]] = new[moved]

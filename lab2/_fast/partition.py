@@ -31,21 +31,25 @@ class Partition(Classes):
     def assign(self, means: Array) -> bool:
         """Give each point its nearest mean. Return whether any label changed, or is new."""
         self.assigner.follow(self._offsets_of(means))
-        index = (self.due <= self.assigner.drift).nonzero()[0]
-        old, self.labels = self.labels.take(index), self.labels.copy()  # snapshots keep theirs
-        new, self.due[index] = self.assigner.assign(index)
-        self.labels[index] = new
-        if self.fresh:
-            self.fresh = False
-            self._count_all()
-            return True
-        moved = (new != old).nonzero()[0]
-        self._move(index[moved], old[moved], new[moved], weighted=True)
+        old, due = self.labels, self.due <= self.assigner.drift  # snapshots keep their labels
+        if 2 * np.count_nonzero(due) > len(due):  # picking them out would cost more than it saves
+            self.labels, self.due = self.assigner.assign(None)
+            if self.fresh:
+                self.fresh = False
+                self._count_all()
+                return True
+            moved = (self.labels != old).nonzero()[0]
+        else:
+            index, self.labels = due.nonzero()[0], old.copy()
+            new, self.due[index] = self.assigner.assign(index)
+            changed = (new != old.take(index)).nonzero()[0]
+            self.labels[moved := index[changed]] = new[changed]
+        self._move(moved, old[moved], self.labels[moved], weighted=True)
         self._refresh()
         return len(moved) > 0
 
     def _count_all(self) -> None:
-        self._move(np.arange(self.points.count), None, self.labels, weighted=True)
+        self._move(None, None, self.labels, weighted=True)
 
     def snapshot(self) -> CostSnapshot:
         """Record the labels and the latest means."""

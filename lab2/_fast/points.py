@@ -1,11 +1,14 @@
 """Distinct weighted points. A photograph repeats its colours, so each is handled once."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..arguments import TINY, Array
 from .threads import BLOCK, blocks, in_parallel
+
+WIDE = 8  # with more features, each point's lie together in memory, so that picking it is one read
 
 
 @dataclass(frozen=True)
@@ -62,16 +65,40 @@ def distinct(rows: Array) -> Points:
         levels = np.flatnonzero(sizes)
         inverse = lookup(np.cumsum(sizes > 0, dtype=np.int32) - 1, rows[:, 0])
         return _as_points(levels[None].astype(float), sizes[levels], inverse)
+    order: Any = "F" if d > WIDE else "C"
+    if _all_differ(rows):
+        x = np.array(rows.T, float, order=order)
+        return _as_points(x, np.ones(n), np.arange(n, dtype=np.int32))
     twin = _last_twin(_pack(rows) if rows.dtype == np.uint8 and d <= 4 else rows)
     kept = np.flatnonzero(twin == np.arange(n, dtype=np.int32))
     if d == 1:
         kept = kept[rows[kept, 0].argsort()]
     number = np.empty(n, np.int32)
     number[kept] = np.arange(len(kept), dtype=np.int32)
-    inverse, x = lookup(number, twin), np.empty((d, len(kept)))
+    inverse, x = lookup(number, twin), np.empty((d, len(kept)), order=order)
     for part in blocks(len(kept), d):
         x[:, part] = _rows_at(rows, kept[part]).T
     return _as_points(x, np.bincount(inverse), inverse)
+
+
+def _all_differ(rows: Array) -> bool:
+    """Prove cheaply that no row repeats, as with positions among the features, or give up."""
+    if rows.dtype.kind != "f" or rows.shape[1] < 2:
+        return False
+    for some in rows[:256], rows[:: len(rows) // 1024 + 1], rows:
+        mix = np.sort(some[:, 0] + some[:, -2] * np.float64(np.pi) + some[:, -1] * np.float64(np.e))
+        if (mix[1:] == mix[:-1]).any():
+            return False
+    return True
+
+
+def columns(table: Array, index: Array | slice) -> Array:
+    """Return `table[:, index]`, by the quick way for its layout."""
+    if isinstance(index, slice):
+        return table[:, index]
+    if table.flags.c_contiguous:
+        return table.take(index, axis=1, mode="wrap")
+    return table.T.take(index, axis=0, mode="wrap").T
 
 
 def _as_points(x: Array, sizes: Array, inverse: Array) -> Points:
@@ -79,7 +106,8 @@ def _as_points(x: Array, sizes: Array, inverse: Array) -> Points:
     if 0 < (span := (high - low).max()) < TINY:
         raise ValueError(f"The data spans only {span:g}, under the limit of {TINY:g}. Rescale it.")
     origin = np.clip(0, low, high)
-    x -= origin[:, None]
+    if origin.any():
+        x -= origin[:, None]
     return Points(x, sizes.astype(float), inverse, origin, low - origin, high - origin)
 
 

@@ -97,9 +97,12 @@ class TiledWindows:
         return totals[:, 0], totals[:, 1:]
 
     def _by_leaves(self, probes: Array) -> Array:
-        gap = self.middles @ probes.T
+        # In several small products, or BLAS would start threads of its own to fight with ours.
+        batch = min(16, len(self.sums)), -1
+        gap = (self.middles.reshape(*batch, probes.shape[1]) @ probes.T).reshape(-1, len(probes))
         inside = gap <= self.inside
-        totals = inside.T.astype(float) @ self.sums
+        whole = inside.astype(float).reshape(*batch, len(probes)).swapaxes(1, 2)
+        totals = (whole @ self.sums.reshape(*batch, self.sums.shape[1])).sum(axis=0)
         leaf, window = np.divmod(np.flatnonzero((gap <= self.touching) ^ inside), len(probes))
         # Deal each leaf's windows into groups. Spare places go to an extra window, then dropped.
         load = np.bincount(leaf, minlength=len(self.sums))

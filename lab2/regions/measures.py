@@ -1,5 +1,6 @@
 """What region merging knows about each pixel: its class, colour, texture and edge strength."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..arguments import Array, pixel_rows
 from ..bayes import segBayes
 from ..icm import segICM
-from ..kmeans import k_means_clustering, seg_kmeans_states
+from ..kmeans import k_means_clustering
 from ..meanshift import mean_shift_clustering
 from ..preprocess import RGBtoLab, as_rgb, blur_planes, resize
 from .enlarging import resample
@@ -51,7 +52,10 @@ def _centres(features: Array, k: int) -> Array:
 
 
 def _nearest(features: Array, centres: Array) -> Array:
-    return next(seg_kmeans_states(features, 0, centres)).labels.reshape(features.shape[:2])
+    """Label each pixel by its nearest centre. |x|² is the same for all, so it is left out."""
+    across, rest = (-2 * centres.T).astype(np.float32), (centres**2).sum(axis=1).astype(np.float32)
+    strips = np.array_split(features, max(1, features[..., 0].size // 2000))  # to fit the cache
+    return np.vstack([(strip @ across + rest).argmin(axis=2) for strip in strips])
 
 
 def _cluster(lab: Array, method: str) -> Array:
@@ -100,17 +104,20 @@ def measure(image: Array, method: str) -> Measures:
     lab = (RGBtoLab(resize(rgb, (height, width))) * [1, 2, 2]).astype(np.float32)
     if np.abs(lab[..., 1:]).max() < 2:  # grey: lightness has to make up for the missing colour
         lab[..., 0] *= 2
-    smooth = blur_planes(lab.transpose(2, 0, 1), 1)
-    texture = _texture(lab[..., 0]).transpose(1, 2, 0)
-    grain = texture / np.sqrt(np.einsum("hwc,hwc->hw", texture, texture) + 0.3)[..., None]
-    colours, textons, blurred = (
-        _words(lab, COLOURS),
-        _words(texture, TEXTONS),
-        smooth.transpose(1, 2, 0),
-    )
-    labels = blurred, _cluster(blurred, method), colours, textons, _words(grain, TEXTONS)
-    gradient = _slope(smooth) * (70 / (20 + smooth[0].clip(0))) ** 0.4  # dark edges count for more
-    contrast = np.hypot(_mix_slope(colours), _mix_slope(textons))
+
+    def of_texture() -> tuple[Array, Array]:
+        texture = _texture(lab[..., 0]).transpose(1, 2, 0)
+        grain = texture / np.sqrt(np.einsum("hwc,hwc->hw", texture, texture) + 0.3)[..., None]
+        return _words(texture, TEXTONS), _words(grain, TEXTONS)
+
+    with ThreadPoolExecutor(1) as beside:  # texture, while this thread does colour
+        textured, smooth = beside.submit(of_texture), blur_planes(lab.transpose(2, 0, 1), 1)
+        colours, blurred = _words(lab, COLOURS), smooth.transpose(1, 2, 0)
+        classes, colour_change = _cluster(blurred, method), _mix_slope(colours)
+        gradient = _slope(smooth) * (70 / (20 + smooth[0].clip(0))) ** 0.4  # dark edges count more
+        textons, grains = textured.result()
+    labels = blurred, classes, colours, textons, grains
+    contrast = np.hypot(colour_change, _mix_slope(textons))
     # Merge on a grid no finer than the picture, so that regions stay connected at its own size.
     grid = min(height, len(rgb)), min(width, rgb.shape[1])
     return Measures(

@@ -178,17 +178,18 @@ def _merges(
     ]
     counts, starts = np.hstack(tables), np.cumsum([0] + [table.shape[1] for table in tables[:-1]])
     names = "colour", "texture", "grain", "gradient", "contrast", "size", "length"
-    exponents, cost = np.array([[powers.get(name, 0)] for name in names]), np.full((n, n), np.inf)
+    exponents, cost = (
+        np.array([[powers.get(name, 0)] for name in names]),
+        np.full((n, n), np.inf, np.float32),
+    )
     outline = np.sqrt(area) * borders[0].sum(axis=1)
 
-    def price(a: int) -> None:
-        b = borders[0, a].nonzero()[0]
+    def price(a: Any, b: Array) -> None:
         along, product = borders[:, a, b], size[a] * size[b]
         overlap = np.add.reduceat(np.sqrt(counts[b] * counts[a]), starts, axis=1).T
         # Hellinger distances, kept above 0, which would hide all the other measures.
         hellinger = np.sqrt(np.abs(1 - overlap / np.sqrt(product))) + 0.1
         length = np.sqrt(area) * along[0]
-        outline[a] = length.sum()
         thickness = np.minimum(size[a] / outline[a], size[b] / outline[b]) * area * 2
         smaller = np.where(size[b] < size[a], b, a)
         thickness[length > 0.999 * outline[smaller]] = SLIVER  # an island lies on no edge
@@ -196,8 +197,7 @@ def _merges(
         factors = np.concatenate([hellinger, along[1:] / along[0], [bulk, length]])
         cost[a, b] = cost[b, a] = (factors**exponents).prod(axis=0)
 
-    for piece in range(n if n > 1 else 0):
-        price(piece)
+    price(*np.triu(borders[0]).nonzero())
     for _ in range(n - 1):
         a, b = divmod(int(cost.argmin()), n)
         yield a, b, cost[a, b]
@@ -205,8 +205,9 @@ def _merges(
         borders[:, :, a] = borders[:, a] = borders[:, a] + borders[:, b]
         borders[:, a, a] = borders[:, :, b] = 0
         cost[b] = cost[:, b] = np.inf
-        if borders[0, a].any():
-            price(a)
+        outline[a] = np.sqrt(area) * borders[0, a].sum()
+        if outline[a]:
+            price(a, borders[0, a].nonzero()[0])
 
 
 def merge_tree(

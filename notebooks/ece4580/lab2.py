@@ -162,15 +162,22 @@ def passes(iter: int) -> Iterator[int]:
         warnings.warn("Labels were still changing after 10,000 passes.", stacklevel=2)
 
 
+def offsets(image: ndarray, means: ndarray) -> ndarray:
+    """Return I - μ as (k, C, H, W). NumPy is quickest with the long axes last."""
+    return image.transpose(2, 0, 1).copy() - means[:, :, None, None]
+
+
 def data_costs(image: ndarray, means: ndarray, ncov: Any) -> ndarray:
     """Return (I - μ)ᵀ Σ⁻¹ (I - μ) for each class and pixel, as (k, H, W).
 
     Σ is a number or a (C, C) matrix: one for all the classes, or one for each.
     """
-    offsets, ncov = image - means[:, None, None], np.asarray(ncov, float)
+    z, ncov = offsets(image, means), np.asarray(ncov, float)
     if ncov.ndim >= 2 and ncov.shape[-2:] == (image.shape[2],) * 2:
-        return np.einsum("khwc,khwc->khw", offsets @ np.linalg.inv(ncov)[..., None, :, :], offsets)
-    return np.einsum("khwc,khwc->khw", offsets, offsets) / ncov.reshape(-1, 1, 1)
+        return ((np.linalg.inv(ncov) @ z.reshape(*means.shape, -1)).reshape(z.shape) * z).sum(
+            axis=1
+        )
+    return np.einsum("kchw,kchw->khw", z, z) / ncov.reshape(-1, 1, 1)
 
 
 def cheapest(costs: ndarray, keep: ndarray | None = None) -> ndarray:
@@ -190,29 +197,30 @@ def averages(image: ndarray, J: ndarray, means: ndarray) -> ndarray:
 
 def disagreements(J: ndarray, k: int, grid: Any = np.s_[:, :]) -> ndarray:
     """For each class and each pixel of `grid`, count the pixel's neighbours in other classes."""
+    J = J.astype(np.int16)  # small numbers compare quicker
     (height, width), padded = J.shape, np.pad(J, 1, constant_values=-1)
     counts = np.zeros((k, *J[grid].shape), np.uint8)
     for dy, dx in NEIGHBOURS:
-        neighbour = padded[1 + dy :, 1 + dx :][:height, :width][grid]
-        counts += (neighbour != np.arange(k)[:, None, None]) & (neighbour >= 0)
+        neighbour = padded[1 + dy :, 1 + dx :][:height, :width][grid].copy()
+        counts += (neighbour != np.arange(k, dtype=np.int16)[:, None, None]) & (neighbour >= 0)
     return counts
 
 
 def log_likelihoods(image: ndarray, means: ndarray, stdvs: ndarray) -> ndarray:
     """Return log N(I; μ, σ²) for each class and pixel, as (k, H, W). Channels are independent."""
-    z = (image - means[:, None, None]) / stdvs[:, None, None]
+    z = offsets(image, means) / stdvs[:, :, None, None]
     log_scale = np.log(np.sqrt(2 * np.pi) * stdvs).sum(axis=1)
-    return -np.einsum("khwc,khwc->khw", z, z) / 2 - log_scale[:, None, None]
+    return -np.einsum("kchw,kchw->khw", z, z) / 2 - log_scale[:, None, None]
 
 
 def outliers(image: ndarray) -> ndarray:
     """Mark hot pixels and fill values: those ten times the image's range beyond that range."""
-    offsets = image - np.median(image, axis=(0, 1))
-    values, odd = np.sort(offsets, axis=None), np.zeros(image.shape[:2], bool)
+    centred = image - np.median(image, axis=(0, 1))
+    values, odd = np.sort(centred, axis=None), np.zeros(image.shape[:2], bool)
     few = len(values) // 1000
     for core in values[few : len(values) - few], np.unique(values)[1:-1]:
         if len(core) and (reach := 10 * (core[-1] - core[0])):
-            odd |= ((offsets < core[0] - reach) | (offsets > core[-1] + reach)).any(axis=2)
+            odd |= ((centred < core[0] - reach) | (centred > core[-1] + reach)).any(axis=2)
     return odd
 
 

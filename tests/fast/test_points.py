@@ -14,3 +14,12 @@ def test_distinct_points_are_numpys(dtype, d, rng):
     assert_array_equal(
         np.sort(points.weight), np.sort(np.unique(rows, axis=0, return_counts=True)[1])
     )
+
+
+@pytest.mark.parametrize("features", [2, 5, 32])
+def test_one_repeat_among_many_different_rows_is_found(rng, features):
+    rows = rng.random((5000, features))
+    assert distinct(rows).count == 5000
+    rows[4321] = rows[777]
+    points = distinct(rows)
+    assert points.count == 4999 and np.allclose(points.rows[points.inverse], rows)
