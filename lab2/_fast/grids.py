@@ -32,19 +32,15 @@ class GridPartition(Classes):
         self.rows, self.columns = ((side + 1) // 2 + 2 for side in self.shape)
         self.labels = self._spread(labels := start.snapshot().labels(), self.k)
         self.point = self._spread(points.inverse.reshape(self.shape), 0)  # which distinct point
-        self.lam, self.due = (
-            lam,
-            self._spread(self._first_due(start, labels, neighbours, lam), np.nan),
-        )
+        self.lam = lam
+        self.due = self._spread(self._first_due(start, labels, neighbours), np.nan)
         self.steps = {
             (y, x): np.array([[self._place(y + dy, x + dx)] for dy, dx in neighbours])
             - self._place(y, x)
             for y, x in PARITIES
         }
 
-    def _first_due(
-        self, start: Partition, labels: Array, neighbours: Sequence[Pair], lam: float
-    ) -> Array:
+    def _first_due(self, start: Partition, labels: Array, neighbours: Sequence[Pair]) -> Array:
         """Return the drift at which each pixel is first due. The rim's NaN never is.
 
         Away from borders, all the pixels of one colour have the same margin, so few need a look.
@@ -52,10 +48,8 @@ class GridPartition(Classes):
         due, (height, width) = np.zeros(self.shape, np.float32), self.shape
         if 2 * self.points.count < labels.size and min(height, width) > 2:
             votes = np.broadcast_to(start.labels, (len(neighbours), self.points.count))
-            best, by_colour = self.assigner.assign(None, votes, lam, start.labels)
-            by_colour = np.where(
-                best == start.labels, np.minimum(by_colour, 1e30), 0
-            )  # not 0 × inf
+            best, by_colour = self.assigner.assign(None, votes, self.lam, start.labels)
+            by_colour = np.minimum(by_colour, 1e30) * (best == start.labels)  # as 0 × inf is NaN
             inner = due[1:-1, 1:-1]
             inner[:] = lookup(by_colour, self.points.inverse).reshape(self.shape)[1:-1, 1:-1]
             views = (labels[1 + y : height - 1 + y, 1 + x : width - 1 + x] for y, x in neighbours)

@@ -1,6 +1,6 @@
 """What clicks and boxes mean, and how what they choose shows in the panels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +12,8 @@ from ..arguments import Array
 from ..plots import Frame, Panel
 from .cloud import CHANNELS, Cloud, pairs
 from .controls import Choice, Control, Pointed
+from .settings import Values
 from .shown import Shown
-
-Values = Mapping[str, Any]
 
 PLANE = Frame("x", "y", (-2, 12), (-2, 12), equal=True)  # where toy points lie
 VIEWS = tuple(dict.fromkeys(view for space in CHANNELS for view in pairs(space, 1)))

@@ -64,13 +64,13 @@ def _bars(
 
         for j, values in enumerate(zip(*series.values(), strict=True)):
             bar(j - 0.45, -top / 16, 0.9, top / 19, plots.class_color(palette[j]))
-            if stacked and sum(values) > top:
-                ax.plot(j, 0.96 * top, "w^", mec="black")  # it goes on up
             for i, (value, ink) in enumerate(zip(values, inks, strict=False)):
                 if stacked:
                     bar(j - 0.3, sum(values[:i]), 0.6, value, ink)
                 else:
                     bar(j - 0.4 + 0.2 * i, 0, 0.19, value, ink)
+            if stacked and sum(values) > top:
+                ax.plot(j, 0.96 * top, "w^", mec="black")  # it goes on up
 
     return Panel(title, frame, None, marks)
 

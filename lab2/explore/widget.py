@@ -92,19 +92,15 @@ class Explorer:
         """Change settings, and draw. If that fails, nothing has changed."""
         with turn():
             try:
-                values, seconds = (
-                    self.rules.after(self.values, changes),
-                    FIRST_LOOK if self.viewers else inf,
-                )
+                values = self.rules.after(self.values, changes)
+                seconds = FIRST_LOOK if self.viewers else inf
                 drawing = self.ahead.get(tuple(values.values()))
                 while not drawing or drawing.unfinished:
                     if drawing:
                         self._show(drawing)
                     self.stage.working = True
-                    drawing, seconds = (
-                        draw(self.view, self.drawing.colours, values, seconds),
-                        NEXT_LOOK,
-                    )
+                    drawing = draw(self.view, self.drawing.colours, values, seconds)
+                    seconds = NEXT_LOOK
                 self._show(drawing)
             finally:
                 self.stage.working = False
@@ -122,9 +118,8 @@ class Explorer:
     def offers(self, key: str) -> bool:
         """Whether a control has any use with the other settings as they are."""
         needs, limit = self.specs[key].needs, self.drawing.limits.get(key)
-        return bool(not needs or needs(self.values)) and not (
-            isinstance(limit, tuple) and len(limit) == 1
-        )
+        no_choice = isinstance(limit, tuple) and len(limit) == 1
+        return not no_choice and bool(not needs or needs(self.values))
 
     def _mirror(self) -> None:
         """Make the widgets show the values."""
@@ -193,6 +188,7 @@ class Explorer:
             self.attempt(self.clear)
         elif event == "gone":
             self.viewers = max(0, self.viewers - 1)
+            self.ahead.clear()
         else:
             self.viewers, self.saved.tagged = self.viewers + 1, not sent["known"]
             self._rest()
