@@ -21,7 +21,7 @@ class Control:
     _: KW_ONLY
     resets: tuple[str, ...] = ()
     sets: Callable[[Any], Mapping[str, Any]] | None = None  # other settings that follow its value
-    needs: Callable[[Mapping[str, Any]], object] | None = None  # it shows only if this holds
+    needs: Callable[[dict[str, Any]], object] | None = None  # it shows only if this holds
 
     def check(self, value: Any) -> Any:
         """Return a value in the form that views take, or refuse it."""

@@ -19,8 +19,9 @@ from .colours import Colours
 from .controls import Choice, Pointed, Slider, Steps
 from .making import explorer
 from .panels import on_hills, plane, with_window
-from .pointing import MEANS, PLANE, Values
+from .pointing import MEANS, PLANE
 from .runs import K, Means, one_climb
+from .settings import Values
 from .shown import Result, Shown
 
 POINTS = Choice("points", "separate", tuple(BLOBS))
