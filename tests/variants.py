@@ -18,6 +18,7 @@ STOP = "if np.array_equal(labels, old):"
 FLOATS = "data, rng = as_points(data),"
 SEEDS = "return list(bins[counts >= min_bin_freq] * bin_size)"
 ARRIVED = "np.linalg.norm(center - old) <= 1e-3 * nbrs.radius"
+CLIMB = "range(max_iter):\n        if len(inside)"
 WINDOW = "data.take(nbrs.radius_neighbors([center], return_distance=False)[0], axis=0)"
 APART = "if (cdist([peak], centers) * ROUNDING >= bandwidth).all():"
 ORDER = "reverse=True"
@@ -186,6 +187,17 @@ FRAGILE = {
         *("for _ in range(max_iter):\n        before", "while True:\n        before"),
     ),
     "empty window": ("mean_shift_single_seed", "empty window", "len(inside) == 0", "False"),
+    "a step too few": ("mean_shift_single_seed", "makes 1.", CLIMB, CLIMB.replace("(m", "(1, m")),
+    "squared step, plain threshold": (
+        "mean_shift_single_seed",
+        "a thousandth of the bandwidth",
+        *(ARRIVED, ARRIVED.replace(" <=", " ** 2 <=")),
+    ),
+    "a pass at iter=0": (
+        "segKmeans",
+        "leave the means alone",
+        *("passes(iter):\n        # 2. Give each pixel the class that", "passes(iter or 1):\n#"),
+    ),
     "uint8, but its caller converts": (
         "k_means_clustering",
         "in uint8",

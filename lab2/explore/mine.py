@@ -57,6 +57,7 @@ class Code:
         self.problem = ""  # why it could not be loaded
         self.running: Solution | None = None
         self.has: Mapping[str, str] = {}
+        self.reply: dict[str, Any] = {}  # to the latest call
 
     @property
     def version(self) -> object:
@@ -79,9 +80,12 @@ class Code:
         """Return a function's result as lists and numbers, or raise `Failed`."""
         if not self.running or self.problem or name not in self.has:
             raise Failed(self.problem or f"{self.file.name} has no function named {name}.")
-        request = {"name": name, "args": list(args), "beneath": [], "style": "own", "watch": False}
         try:
-            return self.running.call(SECONDS, seed, **request)["value"]
+            self.reply = self.running.call(SECONDS, seed, "echo", name=name, args=list(args))
+            return self.reply["value"]
+        except Failed as failure:
+            self.reply = failure.reply
+            raise
         except KeyboardInterrupt:  # its answer would be taken for the next call's
             self.close()
             raise
@@ -130,13 +134,15 @@ class OwnCode(Explorer):
             return self.code.call(name, values.get("seed", 0), *args)
 
         extra = {"run": run, "name": name, "passes": values.get("iteration", PASSES.value)}
-        self.seen = self.code.version
+        self.seen, self.code.reply = self.code.version, {}
         self.code.load(name)
         try:
             shown = call_view(VIEWS[name], colours, missing | {"space": "lab"} | values | extra)
         finally:
             if not self.viewers:  # else it stays, for the next move
                 self.code.close()
+        if printed := self.code.reply.get("printed"):
+            shown = replace(shown, note=f"{shown.note}\nYours last printed:\n{printed}".strip())
         return replace(shown, limits={"function": self.code.names})
 
     def _keywords(self) -> list[str]:

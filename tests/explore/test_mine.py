@@ -55,6 +55,8 @@ def test_differences_are_counted_in_matching_colours_and_edits_are_picked_up():
     [
         ("return I[999]", "at line 2 of a.py: return I[999]"),
         ("while True: pass", "endless loop?\n  at line 2"),
+        ("print('σ <b>', 6 * 7); return I[999]", "Yours last printed:\nσ <b> 42"),
+        ("while True: print('again')", "again\nagain"),
         ("return 7", "should return J, K, means, but returned 7"),
         ("return (", "SyntaxError"),
         ("return I[:2], I, means", "J should have shape"),

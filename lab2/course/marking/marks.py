@@ -54,7 +54,8 @@ class Verdict:
                 lines.append(indent(f"{failure.call}\n{failure.evidence}", "  "))
                 shown.add(failure.evidence)
         for hint in self.advice:
-            lines.append(f"Advice (costs nothing): {hint.title}.\n{indent(hint.evidence, '  ')}")
+            evidence = "On such an input: " * hint.stopped + hint.evidence
+            lines.append(f"Advice (costs nothing): {hint.title}.\n{indent(evidence, '  ')}".strip())
         return "\n".join(lines)
 
 

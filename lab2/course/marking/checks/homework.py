@@ -88,6 +88,12 @@ def advice(call: Callable[[Array, Array], tuple[Any, ...]]) -> list[Check]:
 
         return test
 
+    def takes_colour(run: Trial) -> None:
+        try:
+            splits(np.dstack([halves] * 3), [[50.0] * 3, [190] * 3])(run)
+        except Fault:  # how it fails would only look like a mistake
+            raise Fault from None
+
     return [
         Check(
             0,
@@ -99,11 +105,7 @@ def advice(call: Callable[[Array, Array], tuple[Any, ...]]) -> list[Check]:
             "In uint8, 10 - 20 is 246. Convert to float first",
             splits(halves.astype(np.uint8), np.array([56, 216], np.uint8)),
         ),
-        Check(
-            0,
-            "It takes only grey images, which is all that the handout asks",
-            splits(np.dstack([halves] * 3), [[50.0] * 3, [190] * 3]),
-        ),
+        Check(0, "It takes only grey images, which is all that the handout asks", takes_colour),
     ]
 
 
@@ -130,10 +132,10 @@ def slow_scenes(run: Trial) -> list[tuple[Array, Array]]:
     return [_scene(run.seed, *size) for size in sizes]
 
 
-def _converges(passes: int, *ncov: Any) -> Callable[[Trial], None]:
+def _converges(passes: int) -> Callable[[Trial], None]:
     def test(run: Trial) -> None:
         for image, means in slow_scenes(run):
-            got = segment(run, image, passes, means, *ncov, k=len(means))
+            got = segment(run, image, passes, means, k=len(means))
             same_labels(image, got.J, segKmeans(image, -1, means)[0], "k-means, run to its end,")
 
     return test
@@ -155,10 +157,17 @@ def _counts_passes(run: Trial) -> None:
             same_labels(image, J, segKmeans(image, passes, means)[0], f"Pass {passes}")
 
 
-def _weighs_classes(run: Trial) -> None:
-    image, means, ncov = np.array([[0.0, 1, 4.2], [10, 11, 13]]), np.array([0.0, 10]), [1.0, 9]
-    J = segment(run, image, 30, means, np.array(ncov), k=2).J
-    same_labels(image, J, segKmeans(image, -1, means, ncov)[0], "The least cost")
+def _takes_ncov(run: Trial) -> None:
+    """One variance for all the classes changes no label."""
+    for image, means in slow_scenes(run):
+        own, J = (segment(run, image, 60, means, *ncov, k=len(means)).J for ncov in ([], [25.0]))
+        same_labels(image, J, own, "With no ncov, your own function")
+
+
+def _makes_no_pass(run: Trial) -> None:
+    image, means = slow_scenes(run)[0]
+    got = segment(run, image, 0, means, k=len(means), patient=False).means
+    require(close(got, means), f"It moves them from {show(means)} to {show(got)}.")
 
 
 def _takes_integers(run: Trial) -> None:
@@ -194,9 +203,9 @@ RUBRIC = Rubric(
         Check(0.1, "K is means[J]", _each(lambda image, got: painted(got))),
         Check(0.1, "It makes at most iter passes", _counts_passes),
         Check(0.1, "A negative iter runs until no label changes", _converges(-1)),
-        Check(0.1, "It takes the variance ncov", _converges(60, 25.0)),
+        Check(0.1, "It takes the variance ncov", _takes_ncov),
         Check(0, "Means given as integers are truncated. Convert to float first", _takes_integers),
-        Check(0, "ncov can hold one variance for each class", _weighs_classes),
+        Check(0, "With iter=0, just label the pixels, and leave the means alone", _makes_no_pass),
         *advice(lambda image, means: (image, 5, means)),
     ],
     _cause,

@@ -67,7 +67,9 @@ def _seeds_cause(run: Trial) -> str | None:
         return fits
 
     rivals = {
-        "It has > where the handout has ≥.": as_if(keep=np.greater),
+        "A bin needs one point too many, as with > where the handout has ≥.": as_if(
+            keep=np.greater
+        ),
         "It returns every bin, whatever min_bin_freq is.": as_if(keep=lambda n, least: n > 0),
         "It does not multiply by bin_size again.": as_if(back=False),
         "It rounds down, not to the nearest.": as_if(np.floor),
@@ -167,6 +169,19 @@ def _stops_in_time(run: Trial) -> None:
     require(_steps_taken(peak, path) in (1, 2, 3), evidence)
 
 
+def _counts_steps(run: Trial) -> None:
+    data, bandwidth, path = _climbs(run)[2]
+    steps = _steps_taken(_peak(run, data, bandwidth, path[0], 2)[0], path)
+    require(steps == 2, f"With max_iter=2, it makes {steps}.")
+
+
+def _arrives_at_any_scale(run: Trial) -> None:
+    data, bandwidth, path = _climbs(run)[2]
+    peak = _peak(run, data / 10_000, bandwidth / 10_000, path[0] / 10_000)[0] * 10_000
+    evidence = f"On data 10,000 times smaller, it ends at step {_steps_taken(peak, path)} of "
+    require(close(peak, path[-1], 0.02), f"{evidence}{len(path) - 1}.")
+
+
 def _climb_cause(run: Trial) -> str | None:
     def after(steps: int) -> Callable[..., bool]:
         return lambda x, b, path, peak, n: (
@@ -211,6 +226,10 @@ CLIMB = Rubric(
             lambda run: _arrives(run, [_slope(run.seed, d, 9 + d, 2) for d in (3, 5)]),
         ),
         Check(0.1, "It stops after max_iter steps", _stops_in_time),
+        Check(0, "Its count of steps is off by one", _counts_steps),
+        Check(
+            0, "Stop when a step's length is a thousandth of the bandwidth", _arrives_at_any_scale
+        ),
         Check(
             0,
             "An empty window has no mean. Return the start and 0",
