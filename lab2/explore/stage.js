@@ -147,8 +147,9 @@ function render({ model, el }) {
   });
   placed.observe(el);
   // Jupyter's own shortcuts would take the plain keys from the picture and the sliders.
-  const claim = (event) => el.closest(".lab2-live")?.toggleAttribute("data-lm-suppress-shortcuts",
-    !event.ctrlKey && !event.metaKey && !(event.shiftKey && event.key == "Enter"));
+  const claim = ({ target, key, ctrlKey, metaKey, shiftKey }) =>
+    el.closest(".lab2-live")?.contains(target) && target.toggleAttribute(
+      "data-lm-suppress-shortcuts", !ctrlKey && !metaKey && !(shiftKey && key == "Enter"));
   addEventListener("keydown", claim, true);
   return () => {
     placed.disconnect();
