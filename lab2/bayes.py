@@ -22,7 +22,7 @@ from .outliers import fences
 from .results import Segmentation, State, as_segmentation, last, passes
 
 MAX_BAYES_LAM = 5000  # a smoother of σ = 100 pixels
-LEAST_STDV = 1e-4  # of the image's range, so that a flat class keeps a finite likelihood
+LEAST_STDV = 1e-4  # of the range without outliers, so that a flat class has a finite likelihood
 CYCLE = 4  # the same labels this often are a cycle. Runs that settle can repeat them three times.
 # Just above underflow, so that normalising never divides 0 by 0. It has to be this small: the
 # floor that float32 allows lets ruled-out classes return early, and changed up to 4% of labels.
@@ -131,6 +131,8 @@ def segBayes(
     fixed_stdvs: bool = False,
 ) -> Segmentation:
     """Segment an image by Bayesian relaxation, with one Gaussian for each class.
+
+    A stray outlier, such as a hot pixel, gets a label but has no say in the means and deviations.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""Graph cuts: the least of ICM's energy, by changing any number of pixels in one move.
+"""Graph cuts: lower ICM's energy by changing any number of pixels in one move.
 
 The move is α-expansion (Boykov, Veksler and Zabih, 2001): each pixel keeps its label or takes α.
 """
@@ -44,10 +44,11 @@ def _best_subset(price: Array, p: Array, q: Array, weight: Array) -> Array:
 
 def _expand(labels: Array, alpha: int, gain: Array, p: Array, q: Array) -> Array:
     """Return the pixels that should take `alpha`, given their `gain` in data cost over `lam`."""
-    # With 8 neighbours, a loss of 8 is never made up. Only the pixels that may change need nodes.
+    # With 8 neighbours, a loss of 8 is never made up, and a gain of 9 always wins. Only the
+    # pixels that may change need nodes.
     free = (labels != alpha) & (gain > -8)
     pixels, node = np.flatnonzero(free), np.cumsum(free, dtype=np.int32) - 1
-    price = -np.minimum(gain[pixels], 9)
+    price = -gain[pixels]
     for a, b in (p, q), (q, p):  # a fixed neighbour is just a part of the price
         edge = np.flatnonzero(free[a] & ~free[b])
         a, b = a[edge], b[edge]
@@ -70,13 +71,18 @@ def graph_cut(I: ArrayLike, lam: float, means: ArrayLike, ncov: ArrayLike = 1) -
 
     Parameters
     ----------
-    I, lam, means, ncov
-        As for `segICM`.
+    I : (H, W) or (H, W, C) array
+    lam : float
+        The cost of each pair of 8-neighbours that disagree.
+    means : (k,) or (k, C) array
+    ncov : number, (k,), (C, C) or (k, C, C) array
+        Σ in the data cost, (I - μ)ᵀ Σ⁻¹ (I - μ).
 
     Returns
     -------
     Segmentation
-        Unpacks as `J, K, means`. It has `.energy`, and `.iterations` counts the cuts.
+        Unpacks as `J, K, means`: the labels, the image `means[J]` and the means as given. It has
+        `.energy`, and `.iterations` counts the cuts.
 
     Examples
     --------

@@ -144,7 +144,7 @@ def mean_shift_states(
             f"min_bin_freq is {min_bin_freq}, but the fullest bin holds {fullest} points. "
             "Lower min_bin_freq or raise the bandwidth."
         )
-    # From four features up, a bin's corners lie outside its seed's window, so that can be empty.
+    # With over four features, a bin's corners lie outside its seed's window, so that can be empty.
     # It then starts at the nearest point.
     windows = Windows.at_seeds(points, seeds, bandwidth)
     for iteration in _climb(windows, max_iter):
@@ -160,7 +160,7 @@ def mean_shift_clustering(
     ----------
     data : (n, d) or (n,) array
     bandwidth : float
-        The window's radius. Raising it gives fewer clusters. See `estimate_bandwidth`.
+        The window's radius, rim included. A larger gives fewer clusters. See `estimate_bandwidth`.
     min_bin_freq : int
         Start only from bins with at least this many points. Raising it drops small clusters.
     max_iter : int
@@ -171,7 +171,7 @@ def mean_shift_clustering(
     labels : (n,) int array
         Each point's nearest peak.
     centers : (k, d) float array
-        The peaks, from the most points to the fewest.
+        The peaks, from the fullest window to the emptiest.
 
     Examples
     --------
