@@ -30,7 +30,10 @@ Run = Callable[..., Any]
 
 FEWEST, PATIENCE = 300, 1.5  # pixels in the first try, and seconds that a larger one may take
 LEEWAY = {
-    "segICM": " Another order of visiting the pixels changes a few labels, but not the look of it.",
+    "smoothing": " A box, or another rounding or edge rule, is a few levels off, and as good.",
+    "RGBtoLab": " OpenCV's 8-bit scale differs everywhere, and is as good.",
+    "segICM": " Ours counts 8 neighbours. With 4, which is as good, more speckle stays. Another"
+    " order of visiting the pixels changes a few labels.",
     "segBayes": " Another smoother moves the borders and keeps more or less speckle, but no more.",
 }
 
@@ -92,14 +95,14 @@ def _images(run: Run, name: str, picture: Picture) -> Shown:
     panels = [_blank(panel(ours, "")), panel(ours, f"Ours{title}")]
     if yours is not None:
         off = np.abs(yours - ours).max(axis=2) > 1
-        panels[0] = panel(yours, f"Yours{title}")
+        panels[0], remark = panel(yours, f"Yours{title}"), remark + LEEWAY[name] * bool(off.any())
         panels.append(
             differences(off, f"In black: {off.sum():,} pixels are over 1 apart", "differs")
         )
     drawn = (
         "plots.picture(ours)" if name == "smoothing" else "plots.heat(ours[..., 0], 'L*', 0, 100)"
     )
-    return Shown(panels, f"ours = {name}(img)", note=remark, picture=picture, drawn=drawn)
+    return Shown(panels, f"ours = {name}(img)", note=remark.strip(), picture=picture, drawn=drawn)
 
 
 def _palettes(colours: Colours, subject: object, ours: Array, yours: Array) -> tuple[Array, Array]:

@@ -9,7 +9,8 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..arguments import MAX_PIXELS, as_array, as_choice, as_count, as_number
-from .pictures import PREVIEW, STOCK, Picture, as_picture, uploads
+from .pictures import PREVIEW, STOCK, Picture, as_picture
+from .uploading import uploads
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from IPython.display import display
 Output = tuple[dict[str, Any], dict[str, Any]]  # a display's data and metadata
 
 OUTPUT = ":is(.jp-OutputArea-child, .output_area)"  # in JupyterLab and Notebook 7; in nbclassic
+ACTIVE = ".jp-Cell.jp-mod-active"  # the cell where Run All ends
 LIVE = f"{OUTPUT}:has(.lab2-live)"
 
 

@@ -126,7 +126,9 @@ def k_means(
         [],
     )
     if pixel := pixel_at(picture.shape, row, column):
-        table, panels[-1:] = why.for_k_means(X, now.means, labels[pixel], pixel, palette)
+        table, panels[-1:] = why.for_centres(
+            "k-means", X, space, now.means, labels[pixel], pixel, palette
+        )
         tables.append(table)
     options = f", init={np.array(means).tolist()}" if means else ""
     options += "" if now.converged else f", max_iter={now.iteration}"

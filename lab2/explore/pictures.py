@@ -1,11 +1,8 @@
 """The picture under the sliders: where it comes from, and the size at which it is worked on."""
 
-import io
 import os
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +13,12 @@ import lab2
 from ..arguments import Array, as_image
 from ..io import samples
 from ..io.deep import from_samples
-from ..io.files import write_new
 from ..preprocess import as_rgb
 from .pacing import per_picture
 
 SCENES = tuple(samples.SCENES)
 STOCK = (*lab2.PICTURES, *SCENES)
 PREVIEW = 125_000  # pixels
-UPLOADS = Path("uploads")  # beside the notebook
 
 arrays: list[Array] = []  # those given as pictures, in 8 bits, so that a call can name them
 
@@ -101,11 +96,16 @@ def _file(path: str, version: object) -> Picture:
     return Picture(Path(path).name, f"img = load_image({path!r})", lab2.load_image(path), path)
 
 
-def _array(source: Any) -> Picture:
+def in_8_bits(source: Any) -> Array:
     """Bring an array to 8 bits, as `load_image` does a file."""
     image = as_rgb(as_image(source, "picture"))
-    if image.dtype != np.uint8:
-        image = np.asarray(from_samples(image.astype(float) if image.dtype == bool else image))
+    if image.dtype == np.uint8:
+        return image
+    return np.asarray(from_samples(image.astype(float) if image.dtype == bool else image))
+
+
+def _array(source: Any) -> Picture:
+    image = in_8_bits(source)
     number = next((i for i, kept in enumerate(arrays) if np.array_equal(kept, image)), len(arrays))
     if number == len(arrays):
         arrays.append(image.copy())
@@ -122,30 +122,6 @@ def as_picture(source: Any) -> Picture:
         file = Path(source).expanduser()
         return _file(os.fspath(source), (file.resolve(), file.stat().st_mtime_ns))
     return _array(source)
-
-
-def uploads() -> list[str]:
-    """List the paths of the pictures that have been uploaded."""
-    return [path.as_posix() for path in sorted(UPLOADS.glob("[!.]*")) if path.is_file()]
-
-
-def plain_name(name: str) -> str:
-    """Make a user's text safe as a part of a file's name."""
-    return re.sub(r"[^\w-]+", "_", name)[:50] or "_"
-
-
-def keep_upload(name: str, content: bytes) -> str:
-    """Keep a readable picture among the uploads, overwriting none, and return its path."""
-    file = io.BytesIO(content)
-    file.name = name
-    lab2.load_image(file)
-    UPLOADS.mkdir(exist_ok=True)
-    stem, suffix = plain_name(Path(name).stem), re.sub(r"[^\w.]", "", Path(name).suffix)[:9]
-    paths = (UPLOADS / f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
-    path = next(p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == content))
-    if not path.exists():
-        write_new(path, content)
-    return path.as_posix()
 
 
 @per_picture

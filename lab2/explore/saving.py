@@ -12,15 +12,11 @@ import lab2
 from ..arguments import Array
 from ..io.files import write_new
 from ..plots import class_rgb
-from .pictures import Picture, plain_name
+from .pictures import Picture
 from .shown import Result, Shown
+from .uploading import plain_name, png
 
 RESULTS = Path("results")
-
-
-def _png(image: Image.Image) -> bytes:
-    image.save(file := io.BytesIO(), "png", compress_level=1)
-    return file.getvalue()
 
 
 def _files(picture: Picture, result: Result) -> dict[str, bytes]:
@@ -30,14 +26,14 @@ def _files(picture: Picture, result: Result) -> dict[str, bytes]:
     tint = Image.fromarray(class_rgb(result.palette).take(labels, axis=0))
     return {
         ".npy": npy.getvalue(),
-        "-labels.png": _png(Image.fromarray(labels.astype("u1" if labels.max() < 256 else "u2"))),
-        "-overlay.png": _png(Image.blend(Image.fromarray(picture.full).convert("RGB"), tint, 0.45)),
-        ".png": _png(Image.fromarray(lab2.paint(picture.full, labels))),
+        "-labels.png": png(Image.fromarray(labels.astype("u1" if labels.max() < 256 else "u2"))),
+        "-overlay.png": png(Image.blend(Image.fromarray(picture.full).convert("RGB"), tint, 0.45)),
+        ".png": png(Image.fromarray(lab2.paint(picture.full, labels))),
     }
 
 
 def save_results(shown: Shown) -> list[Path]:
-    """Write each result to new files in `results`, and return their paths."""
+    """Write each result to new files in `results`, and return the paths of the `.npy` ones."""
     if not (picture := shown.picture) or not shown.results:
         raise ValueError("This explorer has no segmented picture to save.")
     RESULTS.mkdir(exist_ok=True)
@@ -47,7 +43,7 @@ def save_results(shown: Shown) -> list[Path]:
         base = (RESULTS / next(n for n in names if not any(RESULTS.glob(f"{n}[.-]*")))).as_posix()
         files, source = _files(picture, result), picture.code
         if picture.given is None:  # an array lasts only as long as the kernel
-            files["-picture.png"] = _png(Image.fromarray(picture.full))
+            files["-picture.png"] = png(Image.fromarray(picture.full))
             source = source.replace(picture.source, f"img = load_image({base + '-picture.png'!r})")
         full = "img" if picture.image is picture.full else "full"
         files[".py"] = (
@@ -57,5 +53,5 @@ def save_results(shown: Shown) -> list[Path]:
         ).encode()
         for ending, content in files.items():
             write_new(base + ending, content)
-            written.append(Path(base + ending))
+        written.append(Path(f"{base}.npy"))
     return written

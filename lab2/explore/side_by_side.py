@@ -76,7 +76,12 @@ def _overview(
     tables = []
     if pixel := pixel_at(picture.shape, row, column):
         tables = [
-            why.for_k_means(start.X, plain.means, plain.label_map[pixel], pixel, palette).table,
+            why.for_centres(name, start.X, start.space, at, r.labels[pixel], pixel, r.palette).table
+            for name, at, r in [
+                ("k-means", plain.means, results["k_means"]),
+                ("Mean shift", peaks, results["mean_shift"]),
+            ]
+        ] + [
             why.for_icm(start, icm.more, try_lam, pixel, palette).table,
             why.for_bayes(
                 start, *bayes_pair(start, lam, bayes.iteration), lam, pixel, palette

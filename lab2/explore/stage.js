@@ -143,6 +143,7 @@ function render({ model, el }) {
   const placed = new ResizeObserver(() => {
     if (!el.offsetWidth) return;
     placed.disconnect();
+    el.closest(`${model.get("active")} .lab2-live`)?.scrollIntoView({ block: "nearest" });
     model.send({ event: "shown", known: Boolean(el.closest(model.get("output"))) });
   });
   placed.observe(el);

@@ -10,7 +10,7 @@ from traitlets import Bool, Dict, Int, Unicode
 
 from ..arguments import Array
 from ..plots.drawing import Panel, Sheet
-from .frontends import OUTPUT
+from .frontends import ACTIVE, OUTPUT
 from .pictures import PREVIEW
 
 MOST_PANELS = 6
@@ -30,6 +30,7 @@ class Stage(AnyWidget):
     layers_of = Int(-1).tag(sync=True)  # the number of the scene that the layers belong to
     working = Bool(False).tag(sync=True)
     output = Unicode(OUTPUT).tag(sync=True)
+    active = Unicode(ACTIVE).tag(sync=True)
 
     def __init__(self) -> None:
         super().__init__()

@@ -18,6 +18,7 @@ from .runs import LAM, Start
 from .shown import Table
 
 Pixel = tuple[int, int]
+IN_SPACE = {"rgb": " in RGB", "lab": " in Lab", "ab": " in a*b*", "grey": ""}
 
 
 class Why(NamedTuple):
@@ -32,8 +33,9 @@ def _cells(values: Array, form: str = ".3f") -> list[str]:
     return [", ".join(f"{value:{form}}" for value in np.ravel(row)) for row in values]
 
 
-def _it_is(X: Array, pixel: Pixel) -> str:
-    return f"Pixel {pixel} is {_cells(X[pixel][None], '.3f' if X.dtype.kind == 'f' else 'd')[0]}."
+def _it_is(X: Array, space: str, pixel: Pixel) -> str:
+    values = _cells(X[pixel][None], ".3f" if X.dtype.kind == "f" else "d")[0]
+    return f"Pixel {pixel} is {values}{IN_SPACE[space]}."
 
 
 def _patch(X: Array, colours: Array, pixel: Pixel, own: int, title: str) -> Panel:
@@ -81,11 +83,13 @@ def _cost_bars(terms: Mapping[str, Array], winner: int, palette: Array) -> Panel
     return _bars(f"Class {winner} costs least", "cost", top, terms, palette, True)
 
 
-def for_k_means(X: Array, means: Array, label: int, pixel: Pixel, palette: Array) -> Why:
-    """Explain a label by the squared distance to each centre."""
+def for_centres(
+    method: str, X: Array, space: str, means: Array, label: int, pixel: Pixel, palette: Array
+) -> Why:
+    """Explain a label by the squared distance to each centre or peak."""
     costs = ((np.ravel(X[pixel]) - means) ** 2).sum(axis=1)
     columns = {"centre": _cells(means), "squared distance": _cells(costs)}
-    text = f"k-means: {_it_is(X, pixel)} The centre of class {label} is nearest."
+    text = f"{method}: {_it_is(X, space, pixel)} The centre of class {label} is nearest."
     return Why(Table(text, columns, palette), [_cost_bars({"": costs}, label, palette)])
 
 
@@ -107,7 +111,8 @@ def for_icm(start: Start, state: ICMState, lam: float, pixel: Pixel, palette: Ar
     (first, _), *later = choices(data, against)
     turns = "".join(f", and class {j} above λ = {at:.3f}" for j, at in later)
     text = (
-        f"ICM: {_it_is(start.X, pixel)} After pass {state.iteration} it is in class {before}. "
+        f"ICM: {_it_is(start.X, start.space, pixel)} "
+        f"After pass {state.iteration} it is in class {before}. "
         f"With its neighbours and the means held still, as “try λ” holds them, it "
         f"takes class {first} at "
         f"{'λ = 0' + turns if later else 'every λ'}. "
@@ -162,7 +167,7 @@ def for_bayes(
         "posterior": _cells(steps["posterior"], ".3g"),
     }
     favoured = steps["likelihood"].argmax()
-    text = f"Bayes: {_it_is(start.X, pixel)} Its own value favours class {favoured}."
+    text = f"Bayes: {_it_is(start.X, start.space, pixel)} Its own value favours class {favoured}."
     if after is not before:
         text += f" It is in class {old} before pass {after.iteration}, and in class {new} after."
         # The blur's weight on the pixel itself. What is left is the weight on all the others.

@@ -20,11 +20,12 @@ from .controls import Control, Slider
 from .drawing import Drawing, View, draw
 from .frontends import PlainOutputs
 from .pacing import Preempted, turn
-from .pictures import PREVIEW, keep_upload
+from .pictures import PREVIEW
 from .saving import save_results
 from .settings import Settings, Values
 from .shown import Shown
 from .stage import Stage
+from .uploading import keep_upload
 
 FIRST_LOOK, NEXT_LOOK = 0.04, 0.5  # seconds of a long run before its steps so far are shown
 PAUSE = 0.25  # seconds of rest before the saved picture and the hover values follow
@@ -193,14 +194,16 @@ class Explorer:
             self.viewers, self.saved.tagged = self.viewers + 1, not sent["known"]
             self._rest()
 
-    def _receive(self, upload: widgets.FileUpload) -> None:
+    def _receive(self, upload: widgets.FileUpload) -> str:
+        paths = []
         for sent in upload.value:
             upload.value = ()  # so that it can take the same file again
-            path = keep_upload(sent["name"], bytes(sent["content"]))
+            paths = keep_upload(sent["name"], bytes(sent["content"]))
             with turn():
                 for explorer in _everyone:
                     explorer._mirror()
-            self.set(picture=path)
+            self.set(picture=paths[0])
+        return f"Its {len(paths)} images are in the picture menu." * (len(paths) > 1)
 
     def attempt(self, action: Callable[[], str | None]) -> None:
         """Act on a click or drag. Progress, the outcome or the error shows by the sliders."""
@@ -241,7 +244,8 @@ class Explorer:
     def save(self) -> str:
         """Carry the labels on show to the picture's full size, and write them to `results`."""
         self._say("Saving…")
-        return f"Saved {', '.join(path.as_posix() for path in save_results(self.shown))}"
+        names = ", ".join(path.as_posix() for path in save_results(self.shown))
+        return f"Saved {names}, with pictures and code under the same names."
 
     def _ipython_display_(self) -> None:
         self.saved.show_after(self.box)

@@ -43,7 +43,7 @@ def _decode(file: IO[bytes]) -> Image.Image:
     head = file.read(32)
     file.seek(0)
     if head.startswith(b"MATLAB"):
-        raise Unreadable('it is a MATLAB file. Take an image from it: load_mat(path)["name"]')
+        raise Unreadable("it is a MATLAB file. Upload it, or read its images with lab2.load_mat.")
     if head.startswith(TIFF) and (tiff := decode_tiff(file)):
         return tiff
     try:

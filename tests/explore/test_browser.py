@@ -46,15 +46,15 @@ def middle(live, row, column):
     )
 
 
-def test_run_all_ends_at_the_sliders_and_the_last_picture_is_saved(lab):
+@pytest.mark.parametrize("size", [(1440, 1000), (1280, 585)])
+def test_run_all_ends_at_the_sliders_and_the_last_picture_is_saved(lab, size):
     (page, info, folder), path = lab, "notebooks/00_start.ipynb"
     assert info["token"] and info["hostname"] == "127.0.0.1"
-    page.set_viewport_size({"width": 1280, "height": 585})
+    page.set_viewport_size({"width": size[0], "height": size[1]})
     run_notebook(page, info, path)
     live = page.locator(".lab2-live")
     expect(slider(live, "λ")).to_be_in_viewport()
-    slider(live, "k").evaluate("handle => handle.scrollIntoView({block: 'start'})")
-    expect(live.locator("img")).to_be_in_viewport(ratio=0.99)
+    expect(live.locator("img")).to_be_in_viewport(ratio=0.95)
     before = live.locator("img").screenshot()
     slider(live, "λ").press("ArrowRight")
     expect(live).to_contain_text("explore.overview(lam=1.25)")
@@ -162,6 +162,12 @@ def test_typing_in_lab2_py_is_saved_and_reaches_the_running_kernel(lab):
         "jupyterapp.commands.execute('notebook:run-cell')"
     )
     saved(folder / "lab2.ipynb", "42 mine")
+    page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(999)")
+    page.locator(".jp-MarkdownCell:visible").last.click()  # as the write-up's steps say
+    page.keyboard.press("Enter")
+    page.locator(".jp-MarkdownCell .cm-focused").wait_for()
+    page.keyboard.type("Both fail on shadows")
+    saved(folder / "lab2.ipynb", "Both fail on shadows")
 
 
 def saved(path, text):

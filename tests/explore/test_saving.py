@@ -1,3 +1,4 @@
+import io
 import runpy
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from explorers import assert_call_reproduces, find, png, upload
 from numpy.testing import assert_array_equal
 from PIL import Image
+from scipy.io import savemat
 from skimage.io import imread
 from skimage.measure import label
 
@@ -76,6 +78,17 @@ def test_after_a_refused_upload_everything_agrees():
         assert explorer.controls["picture"].value == explorer.shown.picture.name == "coffee"
     assert "results/coffee-k_means-1.npy" in explorer.save()
     assert [path.name for path in Path("uploads").iterdir()] == ["flat.png"]
+
+
+def test_each_image_of_a_matlab_file_joins_the_picker(small):
+    grey, explorer = small[..., 0], explore.icm()
+    savemat(file := io.BytesIO(), {"a": grey * 1.0, "b": small, "stack": np.zeros((4, 4, 9))})
+    upload(explorer, "segment.mat", file.getvalue())
+    offered = [name for name, _ in explorer.controls["picture"].options if "/" in name]
+    assert offered == ["uploads/segment-a.png", "uploads/segment-b.png"]
+    assert (explorer.shown.picture.full == grey[..., None]).all()
+    assert (lab2.load_image(offered[1]) == small).all()
+    assert "2 images are in the picture menu" in explorer.message.value
 
 
 def test_a_files_name_stays_text(small):
