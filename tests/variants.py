@@ -187,6 +187,12 @@ FRAGILE = {
         *("for _ in range(max_iter):\n        before", "while True:\n        before"),
     ),
     "empty window": ("mean_shift_single_seed", "empty window", "len(inside) == 0", "False"),
+    "4 neighbours swap for ever": (
+        "segICM",
+        "swap labels for ever",
+        *(GRIDS, "GRIDS = [np.s_[:, :]]", *FOUR),
+        *(ICM_LOOP, "for done in range(iter if iter >= 0 else 10**9):"),
+    ),
     "a step too few": ("mean_shift_single_seed", "makes 1.", CLIMB, CLIMB.replace("(m", "(1, m")),
     "squared step, plain threshold": (
         "mean_shift_single_seed",
@@ -215,6 +221,11 @@ FRAGILE = {
 # The function that alone must lose marks, words of its feedback, and the edit.
 WRONG = {
     "blurs the channels": ("smoothing", "across the colour channels", "in 0, 1:", "in 0, 1, 2:"),
+    "blurs the channels in uint8": (
+        "smoothing",
+        "across the colour channels",
+        *(AFTER, "def smoothing(img): return ndimage.gaussian_filter(img, 5, radius=2)"),
+    ),
     "from BGR": ("RGBtoLab", "as if from BGR", "rgb = img /", "rgb = img[..., ::-1] /"),
     "farthest": ("k_means_clustering", "farthest centre", *assigning("(g**2).sum(2)", "argmax")),
     "city block": ("k_means_clustering", "city-block", *assigning("abs(g).sum(2)")),
@@ -242,7 +253,7 @@ WRONG = {
     "one pass": ("k_means_clustering", "mean of its points is", STOP, "if True:"),
     "any centre at rest": (
         "k_means_clustering",
-        "Fails: Each label is the nearest",
+        "Failed check: Each label is the nearest",
         *(*UNIFORM, *stopping("(step == 0).any()")),
     ),
     "cv2.kmeans": (
@@ -278,7 +289,7 @@ WRONG = {
     "two steps": ("mean_shift_single_seed", "after 2 steps", ARRIVED, "_ == 1"),
     "two features": (
         "mean_shift_single_seed",
-        "Fails: It works with three or more features",
+        "Failed check: It works with three or more features",
         *("inside.mean(axis=0)", "np.array([inside[:, 0].mean(), inside[:, 1].mean()])"),
     ),
     "length of the pair": (
@@ -288,7 +299,7 @@ WRONG = {
     ),
     "close peaks": (
         "mean_shift_clustering",
-        "Fails: No two centres lie within",
+        "Failed check: No two centres lie within",
         *("cdist([peak], centers) *", "cdist([peak], centers[-1:]) *"),
     ),
     "each peak names its fullest neighbour": (

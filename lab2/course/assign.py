@@ -25,7 +25,7 @@ teach them. Once you save that file, the next cell that you run uses it.
 2. Choose **Run ▸ Run All Cells**. The second code cell shows your marks so far.
 3. To see your own code beside ours, with sliders, open [{sliders}]({sliders}).
 4. Set the cells marked PARAMETERS for your own pictures. Type your answer in the empty cell \
-under each question (double-click it).
+under each question: click it, and press Enter.
 5. Open a terminal (**File ▸ New ▸ Terminal**), and run `lab2 handin {course} {names}` with \
 {who}. Unfinished work can be handed in.
 
@@ -42,7 +42,7 @@ Choose **Run ▸ Run All Cells**. Each picture runs a function of your [lab2.py]
 marks where its result differs from ours. It changes by itself when you save that file. Where \
 there is a **function** menu, it holds more of them. This notebook is not handed in."""
 SETUP = '''\
-%load_ext autoreload
+get_ipython().extension_manager.load_extension("autoreload")
 %autoreload 2 --full
 
 
@@ -159,6 +159,6 @@ def assign(course: str, folder: Path) -> str:
     return (
         f"{course.upper()} is in {folder.resolve()}."
         + (f" Kept {' and '.join(kept)}, which it already had." if kept else "")
-        + f"\nOpen {WRITE_UPS[course]} in JupyterLab, and follow the steps at its top."
+        + f"\nOpen {folder / WRITE_UPS[course]} in JupyterLab, and follow the steps at its top."
         + f'\nIf JupyterLab is not running, start it with: lab2 open "{folder}"'
     )

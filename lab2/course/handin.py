@@ -59,8 +59,9 @@ def hand_in(course: str, names: list[str], out: Path, path: Path | None, timeout
     modules = rerun(course, notebook, path, solution, timeout)
     files = {"lab2.py": code, name: nbformat.writes(notebook).encode()}
     if course == "ece4580":
-        files["report.html"] = report(notebook, path, " ".join(names)).encode()
-        origins["report.html"] = "that run, to read or print in a browser"
+        listing = code.decode("utf-8-sig", "replace")
+        files["report.html"] = report(notebook, path, " ".join(names), listing).encode()
+        origins["report.html"] = "that run and the code, to read or print in a browser"
     for module in sorted({*modules, *_named_in(code, solution.parent)}):
         files[module] = (path.parent / module).read_bytes()
         origins[module] = f"imported by your code: {_saved(path.parent / module)}"

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
-from nbformat.v4 import new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from pygments.formatters import HtmlFormatter
 
 from .markdown import to_html
@@ -74,8 +74,11 @@ def _section(cell: Any, folder: Path, exporter: HTMLExporter) -> str:
     return f'<section class="{kind}">{section}</section>'
 
 
-def report(notebook: Any, path: Path, author: str) -> str:
-    """Return the HTML. Pictures that the text links to, from the folder of `path`, go inside."""
+def report(notebook: Any, path: Path, author: str, code: str = "") -> str:
+    """Return the HTML, with `code` as its appendix.
+
+    Pictures that the text links to, from the folder of `path`, go inside.
+    """
     exporter = HTMLExporter(
         template_name="basic",
         filters={"markdown2html": to_html},
@@ -83,8 +86,8 @@ def report(notebook: Any, path: Path, author: str) -> str:
         exclude_output_prompt=True,
     )
     exporter.log.setLevel("ERROR")  # it would warn that plots have no alternative text
-    sections = []
-    for cell in notebook.cells:
+    sections, appendix = [], [new_markdown_cell("## Appendix: lab2.py"), new_code_cell(code)]
+    for cell in notebook.cells + appendix * bool(code):
         try:
             sections.append(_section(cell, path.parent, exporter))
         except ValueError as error:

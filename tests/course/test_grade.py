@@ -3,10 +3,11 @@ import io
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
 from variants import AFTER, WRONG, edited
 
-from lab2.course.assign import starter
+from lab2.course.assign import starter, student_write_up
 from lab2.course.cli import main
 from lab2.course.marking import solution, submissions
 
@@ -33,13 +34,14 @@ def graded(entries, *options, code=0):
 
 
 def test_whatever_a_website_hands_over_is_marked(capsys):
+    blank = nbformat.writes(student_write_up("ece4580"))
     rows = graded(
         {
             "flat.zip": zipped({"lab2.py": RIGHT, "hw12.ipynb": "{}"}),
             "mac.ZIP": zipped({"hw/lab2.py": SLIP, "__MACOSX/hw/._lab2.py": "\0"}),
             "windows.zip": zipped({"hw\\Lab2.py": RIGHT, "hw\\old\\lab2.py": SLIP}),
             "Zoë, J. Smith/final (1).py": SLIP,
-            "moodle_123/me.zip": zipped({"lab2.py": RIGHT}),
+            "moodle_123/me.zip": zipped({"lab2.py": RIGHT, "hw12.ipynb": blank}),
             "=1+1.py": RIGHT,
             "<b>&.py": RIGHT + "\ndef segBayes(*a): raise ValueError('<script>')",
             "flat.py": edited("segICM"),
@@ -60,6 +62,7 @@ def test_whatever_a_website_hands_over_is_marked(capsys):
     assert (
         "worked solution, unchanged" in rows[3]["notes"] and rows[4]["notes"] == "This is flat.zip."
     )
+    assert rows[6]["notes"] == "hw12.ipynb lacks 6 answers."
     pages = {path.name: path.read_text("utf-8") for path in Path("out/feedback").iterdir()}
     assert len(pages) == 8 and pages["mac.html"].count("<img") == 9
     assert "wrap round" in pages["mac.html"] and "&lt;script&gt;" in pages["<b>&.html"]
@@ -78,7 +81,7 @@ def test_a_bad_entry_spoils_only_its_own_row(here, monkeypatch):
         "empty.zip": (zipped({"notes.txt": ""}), "0", "no lab2.py"),
         "escape.zip": (zipped({"lab2.py": RIGHT, "../x.py": ""}), "0", "outside its folder"),
         "essay.pdf": ("%PDF", "0", "not a zip"),
-        "forger.py": (forger + "def segICM(*a): return 110", "0", "segICM: Fails"),
+        "forger.py": (forger + "def segICM(*a): return 110", "0", "segICM: Failed check"),
         "good.py": (RIGHT, "110", ""),
         "loop.py": (RIGHT + "def segICM(*a):\n    while 1: pass", "75", "time limit"),
         "nosy.py": ("open('good.py')", "0", "FileNotFoundError"),

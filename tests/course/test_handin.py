@@ -11,6 +11,7 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from scipy.io import savemat
 
@@ -100,6 +101,8 @@ def test_ece4580_from_assign_to_the_zip(handin, monkeypatch):
     files = unzipped("Zoë O'Neil &amp; co.zip")
     assert list(files) == ["lab2.py", "hw12.ipynb", "report.html"] and files["lab2.py"] == code
     html = files["report.html"].decode()
+    listing = BeautifulSoup(html, "html.parser")("pre")[-1].text
+    assert listing.split() == code.decode("utf-8-sig").split()
     assert "<title>Zoë O&#x27;Neil &amp;amp; co</title>" in html and "<em>my</em> coins" in html
     assert html.count('src="data:image/jpeg') == 9 and "How to do this" not in html
 

@@ -7,11 +7,13 @@ import re
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from ..courses import COURSES, worked_file
+from ..courses import COURSES, WRITE_UPS, worked_file
+from ..stamps import read_write_up, remarks
 from . import solution as solutions
 from .marks import mark_solution, unmarked
 from .pages import Row, class_page, feedback_page, segmentations
@@ -19,6 +21,17 @@ from .solution import NotInstalled, Solution
 from .submissions import Refused, is_litter, unpacked
 
 WARNING = "This executes the students' code, with your permissions. It is no sandbox."
+MAX_WRITE_UP = 50_000_000  # bytes
+
+
+def _unanswered(course: str, write_up: Path) -> str:
+    """Count the answers that a write-up lacks. It earns no marks, so any fault is passed over."""
+    with suppress(Exception):
+        if write_up.stat().st_size <= MAX_WRITE_UP and (
+            n := len(list(remarks(read_write_up(course, write_up))))
+        ):
+            return f"{write_up.name} lacks {n} answer{'s' * (n > 1)}."
+    return ""
 
 
 def _row(entry: Path, course: str, seconds: float, seed: int) -> Row:
@@ -27,8 +40,9 @@ def _row(entry: Path, course: str, seconds: float, seed: int) -> Row:
     try:
         with unpacked(entry, course) as file, Solution(file, seconds) as solution:
             copied = file.read_bytes().split() == worked_file(course).read_bytes().split()
+            blanks = _unanswered(course, file.with_name(WRITE_UPS[course]))
             marks = mark_solution(solution, file, course, seed)
-            remark = "It is the worked solution, unchanged." * copied
+            remark = f"{'It is the worked solution, unchanged.' * copied} {blanks}".strip()
             return Row(name, marks, remark, segmentations(solution, marks))
     except (Refused, OSError) as error:
         return Row(name, unmarked([course], str(error)))

@@ -49,7 +49,7 @@ class Verdict:
             lines.append(f"Likely slip: {self.cause}" if self.status == "wrong" else self.cause)
         for failure in self.failures:
             tried = failure.evidence != NOT_TRIED
-            lines.append(f"{'Fails' if tried else 'Not tried'}: {failure.title}.")
+            lines.append(f"{'Failed check' if tried else 'Not tried'}: {failure.title}.")
             if tried and len(shown) < DETAILED and failure.evidence not in shown:
                 lines.append(indent(f"{failure.call}\n{failure.evidence}", "  "))
                 shown.add(failure.evidence)
@@ -209,7 +209,7 @@ def check(
     --------
     >>> check(lambda labels, truth: 0.75, "accuracy")  # doctest: +ELLIPSIS
     ✗ accuracy is not right yet.
-    Fails: The best pairing of classes counts.
+    Failed check: The best pairing of classes counts.
     ...
     """
     own = getattr(function, "__name__", "").removeprefix("my_")

@@ -55,7 +55,7 @@ class Row:
         """What cost marks, on one line."""
         lost = [v for v in self.marks.verdicts if v.status not in ("ok", "unmarked")]
         notes = [self.marks.problem, self.remark, *(f"{v.name}: {_slip(v)}" for v in lost)]
-        return " ".join(" ".join(notes).split())
+        return " ".join(" | ".join(filter(None, notes)).split())
 
 
 def _slip(verdict: Verdict) -> str:
@@ -65,7 +65,7 @@ def _slip(verdict: Verdict) -> str:
     if verdict.cause:
         return verdict.cause
     first = verdict.failures[0]
-    return first.evidence.splitlines()[0] if first.stopped else f"Fails: {first.title}."
+    return first.evidence.splitlines()[0] if first.stopped else f"Failed check: {first.title}."
 
 
 @cache

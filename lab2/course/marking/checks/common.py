@@ -78,7 +78,10 @@ def farther_than_need_be(points: Array, labels: Array, centers: Array) -> str:
 
 def in_uint8(run: Trial, fault: Fault, caller: str) -> Fault:
     """Weigh a fault that only uint8 brings out: it is advice, unless `caller` passes uint8."""
-    evidence = f"{fault} It passes on the same pixels as floats: in uint8, 10 - 20 is 246."
+    evidence = (
+        f"{fault} It passes on the same pixels as floats: in uint8, 10 - 20 is 246, "
+        "and a mean of 88.7 is stored as 88."
+    )
     probe = Trial(run.solution, caller, run.seed)
     with suppress(Fault, NoMarks):
         probe(picture(run.rng(), 4, 5), 3)

@@ -203,7 +203,10 @@ def _divides_by_ncov(run: Trial) -> None:
 
 
 def _stops_swapping(run: Trial) -> None:
-    segment(run, np.array([[0.0, 10], [0, 10]]), -1, 200.0, np.array([0.0, 10]), k=2, patient=False)
+    """Stripes swap under 8 neighbours, and a chessboard under 4."""
+    y, x = np.indices((6, 6))
+    for image in x % 2 * 10.0, (x + y) % 2 * 10.0:
+        segment(run, image, -1, 200.0, np.array([0.0, 10]), k=2, patient=False)
 
 
 def _cause(run: Trial) -> str | None:

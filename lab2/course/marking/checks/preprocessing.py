@@ -68,7 +68,8 @@ def _has_the_kernel(run: Trial) -> None:
 def _smoothing_cause(run: Trial) -> str | None:
     def blur(sigma: tuple[float, ...], *radii: int | None) -> Callable[[Array, Array], bool]:
         return lambda image, got: any(
-            close(got, ndimage.gaussian_filter(image * 1.0, sigma, mode=m, radius=r)[INSIDE], 2)
+            close(got, ndimage.gaussian_filter(source, sigma, mode=m, radius=r)[INSIDE], 2)
+            for source in (image * 1.0, image)  # in uint8, SciPy rounds down at each axis
             for r in radii
             for m in ("reflect", "mirror", "nearest", "constant")
         )
