@@ -48,7 +48,7 @@ class Assigner:
         self.mask, rounding = (1 << (k - 1).bit_length()) - 1, (d + 4) * 2.0**-24
         sign = np.array([[1], [-1]], np.float32)
         self.relative = 1 + sign * (4 * rounding + (self.mask + 1) * 2.0**-22)
-        self.absolute = sign * 8 * rounding
+        self.absolute = sign * 8 * rounding * float(self.table[-1].max())
 
     def follow(self, means: Array) -> None:
         """Take new means, and add the two largest moves to the drift."""

@@ -103,7 +103,7 @@ class ProbabilityField(Classes):
 
         def fill(strip: slice) -> None:
             near = self.smooth.sources(strip)
-            likelihood = likelihoods.take(self.point[near], axis=1, mode="wrap")
+            likelihood = likelihoods.take(self.point[near], axis=1)
             new[:, strip] = rule(old[:, near], likelihood, self.smooth)
             self.largest[strip] = _largest(new[:, strip])  # now, while the strip is in the cache
 

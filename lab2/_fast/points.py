@@ -101,8 +101,16 @@ def columns(table: Array, index: Array | slice) -> Array:
     return table.T.take(index, axis=0, mode="wrap").T
 
 
+def _extreme(pick: np.ufunc, x: Array) -> Array:
+    """Return each feature's least or greatest. Short rows are slow, so take 64 points to a row."""
+    if not x.flags.c_contiguous and (whole := x.shape[1] // 64 * 64):
+        folded = pick.reduce(x.T[:whole].reshape(-1, 64 * len(x))).reshape(64, -1)
+        x = np.hstack([folded.T, x[:, whole:]])
+    return np.asarray(pick.reduce(x, axis=1))
+
+
 def _as_points(x: Array, sizes: Array, inverse: Array) -> Points:
-    low, high = x.min(axis=1), x.max(axis=1)
+    low, high = _extreme(np.minimum, x), _extreme(np.maximum, x)
     if 0 < (span := (high - low).max()) < TINY:
         raise ValueError(f"The data spans only {span:g}, under the limit of {TINY:g}. Rescale it.")
     origin = np.clip(0, low, high)

@@ -16,6 +16,10 @@ BLOCK = 1 << 16  # array elements that stay in a core's cache from one NumPy cal
 ALLOWED = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 CORES = min(ALLOWED or 1, 4)  # further threads would only queue for the interpreter
 
+# In a new process, glibc hands each block's memory back to the system, and faults it in again for
+# the next: that can triple a run's time. Once it has seen one large array freed, it keeps them.
+np.empty(30 << 20, np.uint8)
+
 
 @lru_cache(maxsize=1)
 def _pool(process: int) -> ThreadPoolExecutor:
