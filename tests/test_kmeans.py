@@ -122,3 +122,12 @@ def test_scikit_learns_labels_on_many_overlapping_features(rng):
     labels, centers = k_means_clustering(data, 8, init=data[:8])
     assert_array_equal(labels, fit.labels_)
     assert_allclose(centers, fit.cluster_centers_, atol=1e-12)
+
+
+@pytest.mark.parametrize("features", [3, 32, 300])
+def test_points_a_hair_from_the_border_fall_on_their_own_side(rng, features):
+    centres, data = rng.normal(size=(2, features)), rng.normal(size=(4000, features))
+    across, side = centres[1] - centres[0], rng.integers(0, 2, len(data))
+    data -= np.outer((data - centres.mean(axis=0)) @ across / (across @ across), across)
+    data += np.outer((2 * side - 1) * 10 ** rng.uniform(-8, -3, len(data)), across)
+    assert_array_equal(k_means_clustering(data, 2, init=centres, max_iter=0)[0], side)

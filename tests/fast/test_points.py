@@ -23,3 +23,10 @@ def test_one_repeat_among_many_different_rows_is_found(rng, features):
     rows[4321] = rows[777]
     points = distinct(rows)
     assert points.count == 4999 and np.allclose(points.rows[points.inverse], rows)
+
+
+@pytest.mark.parametrize("count", [5, 64, 1000])
+def test_the_range_of_many_features(rng, count):
+    points = distinct(rows := rng.normal(size=(count, 32)) * np.linspace(1, 9, count)[:, None])
+    assert np.allclose(points.low + points.origin, rows.min(axis=0))
+    assert np.allclose(points.high + points.origin, rows.max(axis=0))
