@@ -61,7 +61,7 @@ def distinct(rows: Array) -> Points:
     """Group the equal rows of `(n, d)` data. The order depends on no dtype, shift or scale."""
     n, d = rows.shape
     if rows.dtype == np.uint8 and d == 1:  # 256 levels: count them directly
-        sizes = np.sum([np.bincount(rows[part, 0], minlength=256) for part in blocks(n)], axis=0)
+        sizes = _counts(rows[:, 0], 256)
         levels = np.flatnonzero(sizes)
         inverse = lookup(np.cumsum(sizes > 0, dtype=np.int32) - 1, rows[:, 0])
         return _as_points(levels[None].astype(float), sizes[levels], inverse)
@@ -78,7 +78,13 @@ def distinct(rows: Array) -> Points:
     inverse, x = lookup(number, twin), np.empty((d, len(kept)), order=order)
     for part in blocks(len(kept), d):
         x[:, part] = _rows_at(rows, kept[part]).T
-    return _as_points(x, np.bincount(inverse), inverse)
+    return _as_points(x, _counts(inverse, len(kept)), inverse)
+
+
+def _counts(index: Array, size: int) -> Array:
+    """Count each number below `size`. In blocks, as `bincount` first copies its input to int64."""
+    parts = blocks(len(index), 1, max(BLOCK, 8 * size))
+    return np.asarray(sum(np.bincount(index[part], minlength=size) for part in parts))
 
 
 def _all_differ(rows: Array) -> bool:
