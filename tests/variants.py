@@ -352,6 +352,11 @@ WRONG = {
         "old, J = J, P.argmax(axis=0)",
         "old, J = J, cheapest(data_costs(ndimage.gaussian_filter(image, (1, 1, 0)), means, 1))",
     ),
+    "Bayes ignores iter": (
+        "segBayes",
+        "It makes iter passes",
+        *("maps = []\n    for done in passes(iter)", "maps = []\n    for done in passes(-1)"),
+    ),
     "no ½": ("segBayes", "lacks the factor ½", "z, z) / 2", "z, z)"),
     "no prior": ("segBayes", "no prior", PRIOR, ""),
     "no prior, deviations held": ("segBayes", "no prior", PRIOR, "", "if not fixed_stdvs", "if 0"),

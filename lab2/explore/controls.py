@@ -169,7 +169,7 @@ class Picker(Control):
         others = {name: one for name, one in widget.options if isinstance(one, Picture)}
         others |= {} if value.given in listed else {value.name: value}
         with widget.hold_sync():
-            widget.options = (*zip(listed, listed, strict=True), *others.items())
+            widget.options = (*((path.split("/")[-1], path) for path in listed), *others.items())
             widget.value = value.given if value.given in listed else value
 
 

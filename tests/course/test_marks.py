@@ -61,11 +61,13 @@ def test_credit_follows_what_works(verdicts, slip, earned):
     assert verdicts(edited(name, *edit))[name].earned == earned
 
 
-def test_grey_code_is_shown_no_error_and_one_slip_is_not_blamed_on_ncov(verdicts):
+def test_grey_code_is_shown_no_error_and_a_slip_is_not_blamed_on_what_works(verdicts):
     name, _, *edit = FRAGILE["grey only"]
     assert verdicts(edited(name, *edit))[name].feedback.endswith("all that the handout asks.")
     name, _, *edit = WRONG["k-means stops at once"]
     assert "ncov" not in verdicts(edited(name, *edit))[name].feedback
+    name, _, *edit = WRONG["no 1/σ"]
+    assert "iter passes" not in verdicts(edited(name, *edit))[name].feedback
 
 
 def test_no_cause_is_named_that_the_output_does_not_match(verdicts):

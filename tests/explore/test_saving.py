@@ -84,7 +84,7 @@ def test_each_image_of_a_matlab_file_joins_the_picker(small):
     grey, explorer = small[..., 0], explore.icm()
     savemat(file := io.BytesIO(), {"a": grey * 1.0, "b": small, "stack": np.zeros((4, 4, 9))})
     upload(explorer, "segment.mat", file.getvalue())
-    offered = [name for name, _ in explorer.controls["picture"].options if "/" in name]
+    offered = [path for _, path in explorer.controls["picture"].options if "/" in path]
     assert offered == ["uploads/segment-a.png", "uploads/segment-b.png"]
     assert (explorer.shown.picture.full == grey[..., None]).all()
     assert (lab2.load_image(offered[1]) == small).all()
