@@ -11,7 +11,8 @@ from matplotlib.patches import Patch
 
 from ..arguments import Array
 
-MIX = np.array([0.53, 0.31, 0.16])  # of red, green and blue
+# Of red, green and blue. They are irrational, so that no average falls on a rounding's edge.
+MIX = np.sqrt([0.29, 0.1, 0.03])
 
 
 def _of_image(image: Array) -> str:
