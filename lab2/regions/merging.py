@@ -84,7 +84,7 @@ def _absorb(parts: Array, lab: Array, worth: Array) -> Array:
     """
     from scipy.sparse import coo_array, csgraph
 
-    a, b = np.hstack([[parts[i][edge], parts[j][edge]] for i, j, edge in _edges(parts)])
+    a, b = parts.take(np.hstack([*_edges(parts)]))
     sums = np.array([worth, *(np.bincount(parts.ravel(), w) for w in (None, *pixel_rows(lab).T))])
     owner = np.arange(n := len(worth))
     while n > 1:
@@ -149,20 +149,22 @@ def _polish(regions: Array, measures: Measures) -> Array:
     return _absorb(parts, measures.lab, np.bincount(largest, minlength=len(label_of)))
 
 
-def _edges(labels: Array) -> Iterator[tuple[Any, Any, Array]]:
-    """For each direction, yield two shifted views' indices, and where their labels differ."""
-    for here, there in (np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1]):
-        yield here, there, labels[here] != labels[there]
+def _edges(labels: Array) -> Iterator[tuple[Array, Array]]:
+    """For each direction, yield the flat indices of the neighbours whose labels differ."""
+    for axis, step in (0, labels.shape[1]), (1, 1):
+        here = np.flatnonzero(np.diff(labels, axis=axis, prepend=labels.take([0], axis)) != 0)
+        yield here, here - step
 
 
 def _borders(pieces: Array, maps: list[Array]) -> Array:
     """For each two pieces, add up the length of their border, and each map along it."""
     n = pieces.max() + 1
     sums = np.zeros((1 + len(maps), n, n), np.float32)
-    for here, there, edge in _edges(pieces):
-        along = [np.maximum(values[here][edge], values[there][edge]) for values in maps]
+    for here, there in _edges(pieces):
+        along = [np.maximum(values.take(here), values.take(there)) for values in maps]
+        pair = pieces.take(here) * n + pieces.take(there)
         for table, values in zip(sums, [np.float32(1), *along], strict=True):
-            np.add.at(table, (pieces[here][edge], pieces[there][edge]), values)
+            np.add.at(table.ravel(), pair, values)
     return sums + sums.swapaxes(1, 2)
 
 
