@@ -163,7 +163,7 @@ def _borders(pieces: Array, maps: list[Array]) -> Array:
     for here, there in _edges(pieces):
         along = [np.maximum(values.take(here), values.take(there)) for values in maps]
         pair = pieces.take(here) * n + pieces.take(there)
-        for table, values in zip(sums, [np.float32(1), *along], strict=True):
+        for table, values in zip(sums, [np.ones(len(pair), np.float32), *along], strict=True):
             np.add.at(table.ravel(), pair, values)
     return sums + sums.swapaxes(1, 2)
 

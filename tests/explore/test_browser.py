@@ -1,3 +1,4 @@
+import shutil
 import time
 
 import nbformat
@@ -48,7 +49,8 @@ def middle(live, row, column):
 
 @pytest.mark.parametrize("size", [(1440, 1000), (1280, 585)])
 def test_run_all_ends_at_the_sliders_and_the_last_picture_is_saved(lab, size):
-    (page, info, folder), path = lab, "notebooks/00_start.ipynb"
+    (page, info, folder), path = lab, f"notebooks/start{size[0]}.ipynb"
+    shutil.copy(folder / "notebooks/00_start.ipynb", folder / path)
     assert info["token"] and info["hostname"] == "127.0.0.1"
     page.set_viewport_size({"width": size[0], "height": size[1]})
     run_notebook(page, info, path)

@@ -144,10 +144,9 @@ def _ignores_the_order(run: Trial) -> None:
 
 def _counts_passes(run: Trial) -> None:
     stripes = _placed(run, UPDATES[1])  # its second pass moves a whole stripe
-    image, *rest = _noisy(run)  # and here, so does any pass of a method with other slips
-    same = close(_labels(run, stripes, 4), _labels(run, stripes, 1)) and close(
-        *(segment(run, image, passes, *rest, k=4).J for passes in (4, 1))
-    )
+    image, *rest = _noisy(run)  # on noise, passes move pixels even if it has other slips
+    more, one = (segment(run, image, passes, *rest, k=4).J for passes in (4, 1))
+    same = close(_labels(run, stripes, 4), _labels(run, stripes, 1)) and close(more, one)
     require(not same, "With iter=1 it gives just what it gives with iter=4.")
 
 
