@@ -56,7 +56,9 @@ def test_run_all_ends_at_the_sliders_and_the_last_picture_is_saved(lab, size):
     run_notebook(page, info, path)
     live = page.locator(".lab2-live")
     expect(slider(live, "λ")).to_be_in_viewport()
-    expect(live.locator("img")).to_be_in_viewport(ratio=0.95)
+    expect(live.locator("img")).to_be_in_viewport(ratio=0.95)  # with the menus in sight too
+    slider(live, "k").evaluate("handle => handle.scrollIntoView({block: 'start'})")
+    expect(live.locator("img")).to_be_in_viewport(ratio=0.99)
     before = live.locator("img").screenshot()
     slider(live, "λ").press("ArrowRight")
     expect(live).to_contain_text("explore.overview(lam=1.25)")

@@ -104,18 +104,18 @@ class Solution:
             self.close()
             raise
 
-    def call(self, seconds: float, seed: int, how: str = "call", **request: Any) -> dict[str, Any]:
-        """Return the reply of the worker's `call` or `echo`, or raise `Failed`."""
+    def call(self, seconds: float, seed: int, **request: Any) -> dict[str, Any]:
+        """Return the worker's reply to a call, or raise `Failed`."""
         if not self.child:
             self.start()
-        return self._ask(how, request, seconds, seed)
+        return self._ask("call", request, seconds, seed)
 
     def _ask(self, action: str, arguments: Any, seconds: float, seed: int) -> dict[str, Any]:
         assert self.child and self.child.stdin
         with suppress(OSError):  # if it has died, the wait says why
             pickle.dump((action, arguments, seconds, seed), self.child.stdin)
             self.child.stdin.flush()
-        reply = self._wait(seconds, 10 if action == self.first[0] else 1)
+        reply = self._wait(seconds, 1 if action == "call" else 10)
         if "error" not in reply:
             return reply
         if package := LIBRARIES.get(reply["missing"]):

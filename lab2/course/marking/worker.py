@@ -6,7 +6,6 @@ It reads pickled requests, and answers each with one line of JSON. Run as a scri
 import _thread
 import concurrent.futures
 import faulthandler
-import io
 import json
 import multiprocessing.pool
 import os
@@ -19,7 +18,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -179,17 +178,6 @@ def call(
         return functions[name](*args)
 
 
-def echo(name: str, args: list[Any], reply: dict[str, Any]) -> Any:
-    """Call one as it stands, and report the last lines that it prints."""
-    with redirect_stdout(io.TextIOWrapper(printed := io.BytesIO(), "utf-8", "replace")) as stream:
-        try:
-            return call(name, args, [], "own", False, reply)
-        finally:
-            stream.flush()
-            lines = printed.getvalue()[-1000:].decode(errors="ignore").splitlines()
-            reply["printed"] = "\n".join(lines[-8:])
-
-
 def plain(value: Any) -> Any:
     """Turn what JSON does not know into lists and numbers, or else into its description."""
     if isinstance(value, np.ndarray | np.generic):
@@ -197,9 +185,6 @@ def plain(value: Any) -> Any:
             return f"an array of {value.dtype}, of shape {value.shape}"
         return (value.astype(float) if value.dtype.kind == "f" else value).tolist()
     return list(value) if isinstance(value, Iterable) else f"a {type(value).__name__}"
-
-
-ACTIONS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (load, receive, call, echo)}
 
 
 def answer(action: str, arguments: dict[str, Any], seconds: float, seed: int) -> str:
@@ -210,9 +195,9 @@ def answer(action: str, arguments: dict[str, Any], seconds: float, seed: int) ->
     try:
         timer.start()
         try:
-            if action in ("call", "echo"):
+            if action == "call":
                 arguments["reply"] = reply
-            value = ACTIONS[action](**arguments)
+            value = {"load": load, "receive": receive, "call": call}[action](**arguments)  # type: ignore[operator]
             return json.dumps(reply | {"value": value}, default=plain, skipkeys=True)
         finally:
             late = timer.finished.is_set()
