@@ -160,7 +160,8 @@ def mean_shift_clustering(
     ----------
     data : (n, d) or (n,) array
     bandwidth : float
-        The window's radius, rim included. A larger gives fewer clusters. See `estimate_bandwidth`.
+        The window's radius, rim included. Raising it gives fewer clusters. See
+        `estimate_bandwidth`.
     min_bin_freq : int
         Start only from bins with at least this many points. Raising it drops small clusters.
     max_iter : int

@@ -14,11 +14,11 @@ from ..bayes import BayesState
 from ..icm import ICMState
 from ..plots import Frame, Panel
 from ..results import KMeansState
+from .cloud import CHANNELS, channel_names
 from .runs import LAM, Start
 from .shown import Table
 
 Pixel = tuple[int, int]
-IN_SPACE = {"rgb": " in RGB", "lab": " in Lab", "ab": " in a*b*", "grey": ""}
 
 
 class Why(NamedTuple):
@@ -35,7 +35,8 @@ def _cells(values: Array, form: str = ".3f") -> list[str]:
 
 def _it_is(X: Array, space: str, pixel: Pixel) -> str:
     values = _cells(X[pixel][None], ".3f" if X.dtype.kind == "f" else "d")[0]
-    return f"Pixel {pixel} is {values}{IN_SPACE[space]}."
+    names = channel_names(space, X[pixel].size - len(CHANNELS[space]))
+    return f"Pixel {pixel} is {values}" + f" in {', '.join(names)}" * (len(names) > 1) + "."
 
 
 def _patch(X: Array, colours: Array, pixel: Pixel, own: int, title: str) -> Panel:

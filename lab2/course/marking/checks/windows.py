@@ -178,8 +178,9 @@ def _counts_steps(run: Trial) -> None:
 def _arrives_at_any_scale(run: Trial) -> None:
     data, bandwidth, path = _climbs(run)[2]
     peak = _peak(run, data / 10_000, bandwidth / 10_000, path[0] / 10_000)[0] * 10_000
-    evidence = f"On data 10,000 times smaller, it ends at step {_steps_taken(peak, path)} of "
-    require(close(peak, path[-1], 0.02), f"{evidence}{len(path) - 1}.")
+    gap = np.linalg.norm(peak - path[-1]) / bandwidth
+    evidence = f"On data 10,000 times smaller, it ends {gap:.2g} bandwidths from the peak."
+    require(close(peak, path[-1], 0.02), evidence)
 
 
 def _climb_cause(run: Trial) -> str | None:
