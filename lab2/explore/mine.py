@@ -81,7 +81,7 @@ class Code:
         if not self.running or self.problem or name not in self.has:
             raise Failed(self.problem or f"{self.file.name} has no function named {name}.")
         try:
-            self.reply = self.running.call(SECONDS, seed, "echo", name=name, args=list(args))
+            self.reply = self.running.call(SECONDS, seed, name=name, args=list(args), echo=True)
             return self.reply["value"]
         except Failed as failure:
             self.reply = failure.reply

@@ -10,11 +10,11 @@ from PIL import Image
 import lab2
 
 from ..arguments import Array
-from ..io.files import write_new
+from ..io.files import png, write_new
 from ..plots import class_rgb
 from .pictures import Picture
 from .shown import Result, Shown
-from .uploading import plain_name, png
+from .uploading import plain_name
 
 RESULTS = Path("results")
 

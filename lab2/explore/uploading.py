@@ -11,7 +11,7 @@ from PIL import Image
 import lab2
 
 from ..arguments import check_size
-from ..io.files import write_new
+from ..io.files import png, write_new
 from .pictures import in_8_bits
 
 UPLOADS = Path("uploads")
@@ -26,12 +26,6 @@ def uploads() -> list[str]:
 def plain_name(name: str) -> str:
     """Make a user's text safe as a part of a file's name."""
     return re.sub(r"[^\w-]+", "_", name)[:50] or "_"
-
-
-def png(image: Image.Image) -> bytes:
-    """Return the bytes of a PNG file, made quickly."""
-    image.save(file := io.BytesIO(), "png", compress_level=1)
-    return file.getvalue()
 
 
 def _keep(stem: str, suffix: str, content: bytes) -> str:

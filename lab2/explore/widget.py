@@ -195,14 +195,14 @@ class Explorer:
             self._rest()
 
     def _receive(self, upload: widgets.FileUpload) -> str:
-        paths = []
-        for sent in upload.value:
-            upload.value = ()  # so that it can take the same file again
-            paths = keep_upload(sent["name"], bytes(sent["content"]))
-            with turn():
-                for explorer in _everyone:
-                    explorer._mirror()
-            self.set(picture=paths[0])
+        if not upload.value:
+            return ""
+        (sent,), upload.value = upload.value, ()  # so that it can take the same file again
+        paths = keep_upload(sent["name"], bytes(sent["content"]))
+        with turn():
+            for explorer in _everyone:
+                explorer._mirror()
+        self.set(picture=paths[0])
         return f"Its {len(paths)} images are in the picture menu." * (len(paths) > 1)
 
     def attempt(self, action: Callable[[], str | None]) -> None:

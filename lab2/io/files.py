@@ -7,11 +7,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
+from PIL import Image
+
 Source = str | os.PathLike[str] | IO[bytes]
 
 
 class Unreadable(ValueError):
     """A file cannot be used, for the reason given."""
+
+
+def png(image: Image.Image) -> bytes:
+    """Return the bytes of a PNG file, made quickly."""
+    image.save(file := io.BytesIO(), "png", compress_level=1)
+    return file.getvalue()
 
 
 def write_new(path: str | os.PathLike[str], content: bytes) -> None:

@@ -1,6 +1,5 @@
 """The HTML of a gradebook. Names and messages come from students, so all of it is escaped."""
 
-import io
 from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from ...arguments import Array
+from ...io.files import png
 from ...io.samples import sample
 from ...painting import colors
 from ...preprocess import pixel_features, shrink
@@ -106,9 +106,8 @@ def _worked_labels(course: str, name: str) -> Array:
 def _figure(image: Array | str, caption: str) -> str:
     if isinstance(image, str):
         return f"<figure><pre>{escape(image)}</pre><figcaption>{caption}</figcaption></figure>"
-    file = io.BytesIO()
-    Image.fromarray(image.astype(np.uint8)).save(file, "png")
-    address = f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"
+    file = png(Image.fromarray(image.astype(np.uint8)))
+    address = f"data:image/png;base64,{b64encode(file).decode()}"
     picture = f'<img alt="{caption}" src="{address}">'
     return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
 

@@ -6,6 +6,7 @@ It reads pickled requests, and answers each with one line of JSON. Run as a scri
 import _thread
 import concurrent.futures
 import faulthandler
+import io
 import json
 import multiprocessing.pool
 import os
@@ -17,8 +18,8 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from importlib import import_module
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -165,8 +166,26 @@ def watching(allowed: Iterable[str], found: list[str]) -> Iterator[None]:
         threading.setprofile(None)
 
 
+@contextmanager
+def echoing(reply: dict[str, Any]) -> Iterator[None]:
+    """Put the last lines that are printed into the reply."""
+    with redirect_stdout(io.TextIOWrapper(printed := io.BytesIO(), "utf-8", "replace")) as stream:
+        try:
+            yield
+        finally:
+            stream.flush()
+            lines = printed.getvalue()[-1000:].decode(errors="ignore").splitlines()
+            reply["printed"] = "\n".join(lines[-8:])
+
+
 def call(
-    name: str, args: list[Any], beneath: list[str], style: str, watch: bool, reply: dict[str, Any]
+    name: str,
+    args: list[Any],
+    reply: dict[str, Any],
+    beneath: Collection[str] = (),
+    style: str = "own",
+    watch: bool = False,
+    echo: bool = False,
 ) -> Any:
     """Call one of the solution's functions."""
     if name == "mean_shift_single_seed":  # graders pass a fitted index in place of the bandwidth
@@ -174,7 +193,11 @@ def call(
         args[2] = index.NearestNeighbors(radius=args[2]).fit(args[1])
     calls, borrowed = reply.setdefault("calls", []), reply.setdefault("borrowed", [])
     stand_ins = {n: right_version(n, style, calls) for n in beneath if style != "own"}
-    with replaced(stand_ins), watching(beneath, borrowed) if watch else nullcontext():
+    with (
+        replaced(stand_ins),
+        watching(beneath, borrowed) if watch else nullcontext(),
+        echoing(reply) if echo else nullcontext(),
+    ):
         return functions[name](*args)
 
 
